@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := backends cases desk embedded graph mail worker
+PACKAGES := backends basics cases desk embedded graph judgement mail worker
 
 .PHONY: demo test lint install
 

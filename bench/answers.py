@@ -11,9 +11,9 @@ from pathlib import Path
 
 from real_model import add_arguments, as_mail, read_jsonl, real_services
 
-from graph.rules import Message, OwnRules, holds_for_text
+from judgement.holds.rules import Message, OwnRules, holds_for_text
 from worker.dry_run import dry_run
-from worker.evaluation import Share
+from worker.insight.scores import Share
 
 
 def run(row, services):

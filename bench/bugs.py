@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from backends.bugs.sameness import Wording, same_bug, vector
-from backends.encoders import Vectors
+from backends.encoders.inference import Vectors
 
 Report = tuple[str, Wording]  # the true bug, and the mail
 Known = list[tuple[str, Wording, Vectors]]

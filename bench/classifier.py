@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from graph.classifier import Classifier, Example, features
-from graph.classifier.judging import judge_with
-from graph.classifier.keeping import shipped_model
-from graph.classifier.shipped import shipped_examples
-from graph.classifier.training import train
+from judgement.intent import Classifier, Example, features
+from judgement.intent.classifier import judge_with
+from judgement.intent.model_cache import shipped_model
+from judgement.intent.shipped import shipped_examples
+from judgement.intent.training import train
 
 SCORED = ("question", "bug", "billing", "feature")
-NEW_PROCESS = "from graph.classifier import Classifier; Classifier(None).judge('', 'How do I log in?')"
+NEW_PROCESS = "from judgement.intent import Classifier; Classifier(None).judge('', 'How do I log in?')"
 
 
 def read(path):

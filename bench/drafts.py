@@ -7,8 +7,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from backends.encoders import ENTAILER, load
-from graph.draft_check import check_draft
+from backends.encoders.inference import ENTAILER, load
+from judgement.draft_check import check_draft
 
 
 def measure(path: Path, verbose: bool) -> None:

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from cases.holds import Hold
-from graph.classifier import Classifier
-from graph.judging import judge
-from graph.rules import LABEL_RULES, Holds, Message, OwnRules
+from judgement.holds.rules import LABEL_RULES, Holds, Message, OwnRules
+from judgement.intent import Classifier
+from judgement.verdict import judge
 
 Row = dict[str, Any]
 

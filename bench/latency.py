@@ -14,8 +14,8 @@ from pathlib import Path
 
 import trustme
 
-from cases.connection import connect
-from cases.store import CaseStore
+from cases.storage.connection import connect
+from cases.storage.store import CaseStore
 from embedded import sample
 from embedded.redis_server import EmbeddedRedis
 from tests.support.basics import ADDRESS, BILLING, QUESTION, eventually, make_mail

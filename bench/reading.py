@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mail.addressing import Ours
-from mail.files import read_mail_file
-from mail.parse import parse_mail
+from mail.reading.addressing import Ours
+from mail.reading.files import read_mail_file
+from mail.reading.parse import parse_mail
 
 HEAD = b"From: ann@customer.example\nSubject: Re: Export\n"
 HTML = HEAD + b"Content-Type: text/html\n\n"

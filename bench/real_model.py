@@ -7,10 +7,10 @@ from email.message import EmailMessage
 from pathlib import Path
 
 from desk.connections import Connections
-from desk.demo import DEMO_MODEL
-from desk.preparing import prepare_encoders
-from worker.services import Services, open_model
-from worker.settings_file import validated
+from desk.daemon.demo import DEMO_MODEL
+from desk.daemon.preparing import prepare_encoders
+from worker.setup.services import Services, open_model
+from worker.setup.settings_file import validated
 
 
 def add_arguments(parser):

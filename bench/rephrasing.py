@@ -8,9 +8,9 @@ import time
 
 from real_model import add_arguments, as_mail, read_jsonl, real_services
 
-from graph.prompts import Draft
+from judgement.answering.prompts import Draft
 from worker.dry_run import dry_run
-from worker.evaluation import Share
+from worker.insight.scores import Share
 
 
 class WithoutDrafts:

@@ -28,7 +28,7 @@ from unittest.mock import patch
 import numpy as np
 import psutil
 
-from backends import encoders
+from backends.encoders import inference as encoders
 from backends.knowledge import KnowledgeBase, abstention, ranking
 from backends.knowledge.folder import scan
 from backends.knowledge.index import Index

@@ -9,9 +9,9 @@ import time
 
 from real_model import add_arguments, read_jsonl, real_services
 
-from graph import judging
-from graph.rules import Message
-from worker.evaluation import Share
+from judgement import verdict as judging
+from judgement.holds.rules import Message
+from worker.insight.scores import Share
 
 
 def main():

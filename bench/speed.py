@@ -13,8 +13,8 @@ from langchain_ollama import ChatOllama
 from pydantic import BaseModel
 from real_model import add_arguments, as_mail, read_jsonl, real_services
 
+from backends.language_model import CONTEXT_TOKENS
 from cases.model import Intent, Urgency
-from graph.model import CONTEXT_TOKENS
 from worker.dry_run import dry_run
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from real_model import read_jsonl
 
-from graph.splitting import split_requests
-from worker.evaluation import Share
+from judgement.requests import split_requests
+from worker.insight.scores import Share
 
 
 def public_texts(folder):

@@ -5,8 +5,8 @@ from typing import assert_never
 from cases.errors import Refused
 from cases.holds import Hold
 from cases.model import UNANSWERED, Case, Decision, Event, Status
-from cases.pause import UNTIL_RESUMED
 from cases.records import Records
+from cases.storage.pause import UNTIL_RESUMED
 
 _EVENTS = {
     "approve": "approved",

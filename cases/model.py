@@ -57,10 +57,18 @@ class Mail(BaseModel):
     received_at: datetime = Field(default_factory=now)  # when we stored it
     arrived_at: datetime | None = None  # when the mail server got it
 
+    # Where the original lies, so that it can be fetched again. A UID means nothing without its UIDVALIDITY.
+    mailbox: str = ""  # its address
+    folder: str = ""
+    uidvalidity: int | None = None
+    uid: int | None = None
+
     sender: str = ""
     sender_name: str = ""
     customer: str = ""  # the person behind it: the sender, unless a contact form relayed it
     reply_to: str = ""
+    to: list[str] = []  # as its headers name them, ourselves included
+    cc: list[str] = []
     copies: list[str] = []  # whom a reply to all also reaches
     subject: str = ""
     date: str = ""

@@ -1,1 +1,3 @@
 """What people touch: the `triage` command."""
+
+import basics.old_paths  # noqa: F401

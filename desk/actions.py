@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
+from basics.text import clean, one_line
 from cases.decisions import decide, resolve, retry
 from cases.errors import NeedsPerson, Refused, SettingsError
 from cases.holds import Hold
 from cases.model import Action, Case, Decision
-from cases.shown import Shown
-from cases.store import CaseStore
-from mail.text import clean, one_line
+from cases.storage.shown import Shown
+from cases.storage.store import CaseStore
 from worker.queues import Waker
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 _MAX_NOTE_CHARACTERS = 1000
 _MAX_ID_CHARACTERS = 200
@@ -40,7 +40,7 @@ class Reviewer:
     def provide(self, seen: Case, customer_id: str, revision: int | None = None) -> Case:
         if not 0 < len(customer_id := one_line(customer_id)) <= _MAX_ID_CHARACTERS:
             raise SettingsError(f"Give the customer's id, in at most {_MAX_ID_CHARACTERS} characters.")
-        from worker.customers import open_customers  # slow to load
+        from worker.setup.customers import open_customers  # slow to load
 
         customers = open_customers(self._settings)
         if not customers and Hold.UNKNOWN_CUSTOMER not in seen.holds:

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from backends.grouping import group_questions
+from backends.encoders.grouping import group_questions
+from basics.text import clean
 from cases.errors import SettingsError, TriageError
 from cases.holds import Hold, explain
 from cases.model import now
 from desk.terminal import warn
 from desk.views import share
-from mail.text import clean
-from worker.backtest.outcome import Outcome
+from worker.insight.backtest.outcome import Outcome
 
 _MAX_NOTES = 20
 _MAX_GROUPED = 3000

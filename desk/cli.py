@@ -18,7 +18,7 @@ _GROUPS = {
     "reprocessing": None,
     "backtesting": None,
     "operating": None,
-    "keeping": None,
+    "stored_data": None,
     "staffing": None,
     "bugs": "bugs",
     "evaluating": "eval",

@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import SecretStr
 
-from cases.connection import connect
 from cases.errors import SettingsError
-from cases.format import require_format
-from cases.store import CaseStore
+from cases.storage.connection import connect
+from cases.storage.format import require_format
+from cases.storage.store import CaseStore
 from embedded.ollama_server import EmbeddedOllama
 from embedded.redis_server import EmbeddedRedis
 from embedded.shared_server import SharedServer
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 Service = Literal["redis", "ollama"]
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 from redis import Redis, RedisError
 
-from cases.checkpoints import saver_name
-from cases.connection import connect
 from cases.errors import SettingsError, TriageError
-from cases.format import require_format
+from cases.storage.checkpoints import saver_name
+from cases.storage.connection import connect
+from cases.storage.format import require_format
 from desk.connections import Connections
 from embedded.errors import EmbeddedError
 from embedded.models import has_model
-from mail.imap_session import InboxError
-from mail.inbox import Inbox, open_inbox
-from mail.outbox import SmtpError, SmtpOutbox
-from mail.server import MailServer
-from worker.settings import Settings, variable
+from mail.transport.imap_session import InboxError
+from mail.transport.inbox import Inbox, open_inbox
+from mail.transport.outbox import SmtpError, SmtpOutbox
+from mail.transport.server import MailServer
+from worker.setup.settings import Settings, variable
 
 _DURABLE = {"maxmemory-policy": "noeviction", "appendonly": "yes", "appendfsync": "always"}
 
@@ -183,7 +183,7 @@ def _docs(connections: Connections) -> str:
     folder = connections.settings.docs
     if folder is None:
         return "TRIAGE_DOCS is not set, so every question is held"
-    from worker.services import open_docs  # slow to load, and health checks run the other checks often
+    from worker.setup.services import open_docs  # slow to load, and health checks run the other checks often
 
     docs = open_docs(connections.settings)
     if not (articles := docs.articles()):
@@ -196,14 +196,14 @@ def _docs(connections: Connections) -> str:
 
 
 def _tracker(connections: Connections) -> str:
-    from worker.bugs import open_bugs
+    from worker.setup.bugs import open_bugs
 
     with connect(connections.url("redis")) as redis:
         return open_bugs(connections.settings, redis).check()
 
 
 def _customers(connections: Connections) -> str:
-    from worker.customers import open_customers
+    from worker.setup.customers import open_customers
 
     customers = open_customers(connections.settings)
     return customers.check() if customers else "no lookup is set"
@@ -212,7 +212,7 @@ def _customers(connections: Connections) -> str:
 def _alerts(connections: Connections) -> str:
     if not connections.settings.alert_urls:
         return "TRIAGE_ALERT_URLS is not set, so nobody is told when mail waits"
-    from worker.alerts.watch import channels_of
+    from worker.health.alerts.watch import channels_of
 
     names = ", ".join(channel.name for channel in channels_of(connections.settings))
     return f"to {names}; `triage alerts test` sends one"

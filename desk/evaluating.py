@@ -9,17 +9,17 @@ from rich.console import Console
 from rich.progress import track
 
 from backends.rows import Row, read_rows
+from basics.text import clean
 from cases.errors import NeedsPerson, SettingsError
 from cases.holds import Hold
 from cases.model import Intent, Urgency
 from desk.terminal import print_json, print_table, say
-from graph import judging
-from graph.draft_check import check_draft
-from graph.rules import Message
-from mail.text import clean
-from worker.evaluation import Confusion, Share
-from worker.services import Services, open_docs
-from worker.settings import Settings
+from judgement import verdict as judging
+from judgement.draft_check import check_draft
+from judgement.holds.rules import Message
+from worker.insight.scores import Confusion, Share
+from worker.setup.services import Services, open_docs
+from worker.setup.settings import Settings
 
 Result = dict[str, Any]
 

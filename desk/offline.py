@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cases.connection import connect
-from cases.format import require_format
+from backends.language_model import Answer, Messages, Model
+from cases.storage.connection import connect
+from cases.storage.format import require_format
 from desk.connections import Connections
 from desk.terminal import warn
 from embedded.errors import EmbeddedError
 from embedded.redis_server import EmbeddedRedis
-from graph.model import Answer, Messages, Model
-from worker.services import Services, open_model
-from worker.settings import Settings
+from worker.setup.services import Services, open_model
+from worker.setup.settings import Settings
 
 
 class _ModelOnDemand:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from worker.report import Section
+    from worker.insight.report import Section
 
 _COLUMNS = ("section", "group", "label", "count", "total", "share", "note")
 # Also after a separator: a spreadsheet that splits at semicolons ignores our quotation marks.

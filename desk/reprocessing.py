@@ -10,12 +10,12 @@ from redis import Redis
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from cases.batches import Batch, Batches, Difference, Result
-from cases.health import read_pulse
+from cases.storage.batches import Batch, Batches, Difference, Result
+from cases.storage.health import read_pulse
 from desk import terminal
 from worker.queues import Waker
 from worker.reprocessing.waking import wake_batches
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 if TYPE_CHECKING:
     from worker.reprocessing.steps import Reprocessor

@@ -11,9 +11,9 @@ import typer
 
 from cases.errors import Refused, SettingsError
 from desk.terminal import warn
-from mail.providers import PROVIDERS
-from worker.settings import variable
-from worker.settings_file import validated
+from mail.transport.providers import PROVIDERS
+from worker.setup.settings import variable
+from worker.setup.settings_file import validated
 
 # name -> (question, example)
 _QUESTIONS = {

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from desk import terminal
-from worker.status import Check, Figures, Report, ago
+from worker.health.status import Check, Figures, Report, ago
 
 _STYLES = {"down": "red", "unknown": "yellow"}
 

@@ -7,11 +7,11 @@ from typing import cast, get_args
 from redis import Redis
 
 from backends.rows import read_rows
-from cases.examples import Example, Examples
+from basics.text import clean, one_line
 from cases.model import Case, Intent, Urgency
-from cases.store import CaseStore
-from graph.classifier import Classifier
-from mail.text import clean, one_line
+from cases.storage.examples import Example, Examples
+from cases.storage.store import CaseStore
+from judgement.intent import Classifier
 
 
 def read_examples(path: Path) -> list[Example]:

@@ -11,10 +11,10 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from basics.text import clean, one_line
 from cases.holds import Hold, explain
 from cases.model import UNANSWERED, Case, Request, now
 from desk.views import customer_fields
-from mail.text import clean, one_line
 
 _STYLES = {
     "critical": "bold red",

@@ -6,14 +6,14 @@ from typing import Protocol
 from backends.bugs import Bugs
 from backends.customers import Customers
 from backends.knowledge import KnowledgeBase
+from backends.language_model import Model
 from cases.errors import NeedsPerson
 from cases.model import Case, Mode
 from cases.records import Records
-from graph.classifier import Classifier
-from graph.model import Model
-from graph.rules import OwnRules
-from graph.wording import Voice
-from mail.outbox import Outbox
+from judgement.answering.wording import Voice
+from judgement.holds.rules import OwnRules
+from judgement.intent import Classifier
+from mail.transport.outbox import Outbox
 
 
 class Gate(Protocol):

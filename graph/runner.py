@@ -20,8 +20,8 @@ from cases.errors import LeaseLost, NeedsPerson, Postponed, Superseded, Transien
 from cases.holds import Hold
 from cases.model import IN_PROGRESS, Case, Status
 from graph.context import Context
+from graph.nodes.sending import mark_unconfirmed
 from graph.progress import park, record_findings, record_labels
-from graph.sending import mark_unconfirmed
 from graph.state import State
 from graph.wiring import MODEL_NODES, Graph
 

@@ -30,7 +30,7 @@ class Request(TypedDict, total=False):
     answered: bool
 
 
-class Errand(TypedDict):
+class RequestTask(TypedDict):
     """What `Send` hands to a worker node."""
 
     case_id: str

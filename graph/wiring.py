@@ -12,10 +12,10 @@ from langgraph.types import RetryPolicy, Send
 from redis import exceptions as redis_errors
 
 from cases.errors import NeedsPerson, Transient
-from graph import drafting, errands, nodes, waiting
 from graph.context import Context
-from graph.sending import send
-from graph.state import Errand, Request, State
+from graph.nodes import classifying, consulting, drafting, reviewing
+from graph.nodes.sending import send
+from graph.state import Request, RequestTask, State
 
 Graph = CompiledStateGraph[State, Context, State, State]
 Node = TypeVar("Node", bound=Callable[..., State])
@@ -58,11 +58,11 @@ def _after_read(state: State) -> str:
 
 def _sent_to(node: str, requests: list[Request], state: State) -> list[Send | str]:
     case_id, alone, holds = state["case_id"], len(state["requests"]) == 1, list(state["holds"])
-    return [Send(node, Errand(case_id=case_id, request=request, alone=alone, holds=holds)) for request in requests]
+    return [Send(node, RequestTask(case_id=case_id, request=request, alone=alone, holds=holds)) for request in requests]
 
 
 def _bug_reports(state: State) -> list[Send | str]:
-    return _sent_to("track_bug", [r for r in state["requests"] if errands.reports_a_bug(r, state)], state)
+    return _sent_to("track_bug", [r for r in state["requests"] if consulting.reports_a_bug(r, state)], state)
 
 
 def _after_classify(state: State, runtime: Runtime[Context]) -> list[Send | str]:
@@ -86,19 +86,19 @@ def _as_decided(state: State) -> str:
 
 def build_graph(saver: BaseCheckpointSaver[Any] | None) -> Graph:
     builder = StateGraph(State, context_schema=Context)
-    builder.add_node("read", nodes.read, retry_policy=RETRY)
-    builder.add_node("plan", nodes.plan, retry_policy=RETRY)
-    builder.add_node("classify", nodes.classify, retry_policy=RETRY)
-    builder.add_node("search_docs", _or_held(errands.search_docs), retry_policy=RETRY)
-    builder.add_node("track_bug", _or_held(errands.track_bug, waits_for_the_service=True), retry_policy=RETRY)
-    builder.add_node("look_up_customer", _or_held(errands.look_up_customer), retry_policy=RETRY)
+    builder.add_node("read", classifying.read, retry_policy=RETRY)
+    builder.add_node("plan", classifying.plan, retry_policy=RETRY)
+    builder.add_node("classify", classifying.classify, retry_policy=RETRY)
+    builder.add_node("search_docs", _or_held(consulting.search_docs), retry_policy=RETRY)
+    builder.add_node("track_bug", _or_held(consulting.track_bug, waits_for_the_service=True), retry_policy=RETRY)
+    builder.add_node("look_up_customer", _or_held(consulting.look_up_customer), retry_policy=RETRY)
     builder.add_node("prepare", drafting.prepare)
-    builder.add_node("consult", nodes.consult, retry_policy=RETRY)
-    builder.add_node("rephrase", errands.rephrase, retry_policy=RETRY)
-    builder.add_node("ask_customer", waiting.ask_customer)
+    builder.add_node("consult", classifying.consult, retry_policy=RETRY)
+    builder.add_node("rephrase", consulting.rephrase, retry_policy=RETRY)
+    builder.add_node("ask_customer", reviewing.ask_customer)
     builder.add_node("draft", drafting.draft, retry_policy=RETRY)
     builder.add_node("check", drafting.check)
-    builder.add_node("review", waiting.review)
+    builder.add_node("review", reviewing.review)
     builder.add_node("send", send, retry_policy=RETRY)
 
     builder.add_edge(START, "read")

@@ -10,8 +10,8 @@ from email.utils import formatdate
 
 import idna
 
+from basics.text import clean, one_line
 from cases.model import Case
-from mail.text import clean, one_line
 
 # Without refold_source="none", long ids in References become encoded words, which breaks threading.
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")

@@ -7,7 +7,7 @@ from cases.model import Status
 from desk.cli import build_app
 from graph.wiring import diagram
 from tests.support.basics import ROOT
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 
 def page(name):

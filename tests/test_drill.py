@@ -13,8 +13,8 @@ from bench.drill.reviewers import Attempt
 from bench.drill.site import Triage
 from bench.drill.smtp_server import Arrival
 from bench.drill.verdict import problems
-from cases.lease import lease_key, leased
 from cases.model import Case, Mail, Reply, Status
+from cases.storage.lease import lease_key, leased
 from tests.support.basics import BILLING, QUESTION, ROOT, eventually, make_mail
 
 # The faults that depend most on how checkpoints are written. The plain saver gets all.

@@ -6,22 +6,22 @@ from collections.abc import Callable
 
 from redis import Redis
 
-from cases.checkpoints import open_saver
 from cases.errors import LeaseLost, Refused
-from cases.format import require_format
-from cases.lease import leased
 from cases.model import Case
-from cases.store import CaseStore
-from cases.threads import Threads
-from graph.judging import judge
-from graph.rules import Message
+from cases.storage.checkpoints import open_saver
+from cases.storage.format import require_format
+from cases.storage.lease import leased
+from cases.storage.store import CaseStore
+from cases.storage.threads import Threads
 from graph.runner import Queue, Runner, mark_failed
 from graph.wiring import build_graph
-from mail.outbox import Outbox, RecordingOutbox, SmtpOutbox
-from worker.bugs import open_bugs
+from judgement.holds.rules import Message
+from judgement.verdict import judge
+from mail.transport.outbox import Outbox, RecordingOutbox, SmtpOutbox
 from worker.gate import LiveGate
 from worker.queues import Waker
-from worker.services import Services
+from worker.setup.bugs import open_bugs
+from worker.setup.services import Services
 
 log = logging.getLogger(__name__)
 

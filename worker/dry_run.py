@@ -6,16 +6,16 @@ from typing import cast
 from langgraph.checkpoint.memory import InMemorySaver
 
 from backends.bugs import Bugs, RecordingBugs
+from backends.language_model import Model
 from cases.model import Case
 from cases.records import MemoryRecords
 from graph.context import OpenGate
-from graph.model import Model
 from graph.runner import Runner, thread_config
 from graph.state import State
 from graph.wiring import build_graph
-from mail.outbox import RecordingOutbox
-from mail.parse import parse_mail
-from worker.services import Services
+from mail.reading.parse import parse_mail
+from mail.transport.outbox import RecordingOutbox
+from worker.setup.services import Services
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,19 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from cases.errors import NeedsPerson, Postponed, Transient
-from cases.health import keep_pulse, note_pulse
 from cases.holds import Hold
-from cases.limits import Limit, sender_limit_name, take_place
 from cases.model import Case
-from cases.pause import wait_if_paused, waited_out_a_pause
-from cases.store import CaseStore
-from mail.imap_session import InboxError
-from mail.inbox import Inbox, open_inbox
-from mail.outbox import SmtpError
-from worker.logs import scrub
-from worker.probes import ATTEMPT_COUNTS_FOR, PROBE_COUNTS_FOR, probe_soon
-from worker.sent_folder import SentFolder
-from worker.settings import Settings
+from cases.storage.health import keep_pulse, note_pulse
+from cases.storage.limits import Limit, sender_limit_name, take_place
+from cases.storage.pause import wait_if_paused, waited_out_a_pause
+from cases.storage.store import CaseStore
+from mail.transport.imap_session import InboxError
+from mail.transport.inbox import Inbox, open_inbox
+from mail.transport.outbox import SmtpError
+from worker.health.probes import ATTEMPT_COUNTS_FOR, PROBE_COUNTS_FOR, probe_soon
+from worker.intake.sent_folder import SentFolder
+from worker.setup.logs import scrub
+from worker.setup.settings import Settings
 
 _HOUR, _DAY = 3600, 86_400
 

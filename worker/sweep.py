@@ -4,8 +4,8 @@ import time
 
 from redis import Redis
 
-from cases.health import note_pulse, read_pulse
-from cases.store import CaseStore
+from cases.storage.health import note_pulse, read_pulse
+from cases.storage.store import CaseStore
 from worker.advance import Advancer
 from worker.queues import FAST, MODEL, Waker
 from worker.reprocessing.waking import wake_batches

@@ -13,18 +13,18 @@ from celery import bootsteps, signals
 from redis import Redis, RedisError
 
 from backends.bugs.ledger import Ledger
-from cases.connection import connect
+from cases.storage.connection import connect
 from worker import queues
 from worker.advance import Advancer
-from worker.bugs import open_bugs, sync_bugs
-from worker.housekeeping import keep_house
-from worker.probes import probe_services
+from worker.health.probes import probe_services
 from worker.reprocessing.schedule import Schedule
 from worker.reprocessing.steps import Reprocessor
 from worker.reprocessing.waking import wake_batches
-from worker.services import Services
-from worker.settings import Settings
+from worker.setup.bugs import open_bugs, sync_bugs
+from worker.setup.services import Services
+from worker.setup.settings import Settings
 from worker.sweep import note_model_worker, sweep
+from worker.upkeep.housekeeping import keep_house
 
 log = logging.getLogger(__name__)
 

@@ -17,8 +17,8 @@ from backends.bugs.records import Bug, BugRecords, Reporter, StoredWording
 from backends.bugs.report import BugReport, Filing
 from backends.bugs.ticketing import CLOCK_MARGIN, PAUSE_SECONDS, Ticketing
 from backends.bugs.tracker import Missing, State, Tracker
-from cases.connection import atomically, texts
 from cases.errors import NeedsPerson, Refused, Transient
+from cases.storage.connection import atomically, texts
 
 if TYPE_CHECKING:
     from backends.bugs.matching import Matcher

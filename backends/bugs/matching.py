@@ -13,8 +13,8 @@ from backends.bugs.incidents import IncidentRule
 from backends.bugs.records import Bug, BugRecords, Reporter, StoredWording
 from backends.bugs.report import BugReport
 from backends.bugs.sameness import Wording, same_bug, vector
-from cases.connection import atomically, texts
 from cases.model import Mail, new_id
+from cases.storage.connection import atomically, texts
 
 _MAX_WORDINGS = 5
 # Well over what a ticket shows, since redaction would not know an address that was cut in half.

@@ -10,9 +10,9 @@ from redis import Redis
 from redis.client import Pipeline
 
 from backends.bugs.tracker import State
-from cases.connection import atomically, texts
 from cases.holds import Hold
 from cases.model import Mail, new_id
+from cases.storage.connection import atomically, texts
 
 ALL = "triage:bugs:all"
 UNFILED = "triage:bugs:unfiled"

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from backends.bugs.gist import Gist, gist, symptoms, telling_words
-from backends.encoders import ENTAILER, Vectors, embed, score_pairs
+from backends.encoders.inference import ENTAILER, Vectors, embed, score_pairs
 
 _SAME = 0.58  # on the scale of the cosine, to which the following are added
 _SHARED_SYMPTOM = 0.09

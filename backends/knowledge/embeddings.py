@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from backends import encoders
+from backends.encoders import inference as encoders
 from backends.knowledge.database import connect
 
 MODEL = encoders.EMBEDDER

@@ -13,7 +13,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from backends.encoders import Vectors
+from backends.encoders.inference import Vectors
 from backends.knowledge.blocks import Unreadable
 from backends.knowledge.database import connect
 from backends.knowledge.embeddings import MODEL, STORED_AS, Embeddings

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from backends import encoders
-from backends.encoders import Vectors
+from backends.encoders import inference as encoders
+from backends.encoders.inference import Vectors
 from backends.knowledge.embeddings import MODEL
 from backends.knowledge.index import Article, Index, keyword_scores, stored_article
 from backends.knowledge.passages import Passage

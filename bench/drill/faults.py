@@ -10,8 +10,8 @@ import psutil
 
 from bench.drill.site import FAST_WORKERS, WORKERS, GaveUp, Site, connections, descendants, signal_all
 from bench.drill.smtp_server import CUT, Trap
-from cases.lease import LEASE_SECONDS, lease_key
 from cases.model import IN_PROGRESS
+from cases.storage.lease import LEASE_SECONDS, lease_key
 
 
 @dataclass

@@ -10,7 +10,7 @@ from redis import RedisError
 from cases.errors import Refused
 from cases.model import Status
 from desk.actions import Reviewer
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 
 @dataclass

@@ -17,10 +17,10 @@ from redis import RedisError
 from bench.drill.imap_relay import ImapRelay
 from bench.drill.letters import write
 from bench.drill.smtp_server import SmtpServer
-from cases.checkpoints import OFFICIAL, PLAIN, saver_name
 from cases.conversation import link
 from cases.model import IN_PROGRESS, Status
-from cases.store import CaseStore
+from cases.storage.checkpoints import OFFICIAL, PLAIN, saver_name
+from cases.storage.store import CaseStore
 from embedded import sample
 from embedded.ports import free_port, is_listening
 from tests.support.basics import ADDRESS, QUESTION, ROOT

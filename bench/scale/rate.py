@@ -16,17 +16,17 @@ from pathlib import Path
 from bench.scale import skeleton
 from bench.scale.mails import stream
 from cases.model import IN_PROGRESS
-from cases.store import CaseStore
+from cases.storage.store import CaseStore
 from embedded import sample
-from mail.parse import parse_mail
+from mail.reading.parse import parse_mail
 from tests.support.basics import ADDRESS, eventually
 from tests.support.command import Command, family
 from tests.support.redis_server import RedisServer
 from tests.support.scripted_ollama import ScriptedOllama
 from tests.support.smtp_sink import SmtpSink
 from worker import queues
-from worker.intake import take_in
-from worker.settings_file import validated
+from worker.intake.storing import take_in
+from worker.setup.settings_file import validated
 
 WARM_UP = 60
 

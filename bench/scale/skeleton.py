@@ -7,8 +7,8 @@ from typing import TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 
-from cases.checkpoints import open_saver
-from cases.connection import connect
+from cases.storage.checkpoints import open_saver
+from cases.storage.connection import connect
 from graph.wiring import build_graph
 from worker import queues
 

@@ -12,11 +12,11 @@ import typer
 from cases.errors import SettingsError, TriageError
 from desk import terminal
 from desk.commands import Json, day_option
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 if TYPE_CHECKING:
     from desk.backtest_report import Report
-    from worker.backtest.run import Backtest
+    from worker.insight.backtest.run import Backtest
 
 app = typer.Typer()
 
@@ -38,8 +38,8 @@ def backtest(
     """Report what would have happened to past mail, beside the team's real answers. Nothing is sent or stored."""
     from desk.backtest_report import Report, check_output
     from desk.offline import offline_services
-    from worker.backtest.archives import Account, Exports
-    from worker.backtest.run import Backtest
+    from worker.insight.backtest.archives import Account, Exports
+    from worker.insight.backtest.run import Backtest
 
     settings, day = load_settings(), since.date() if since else None
     if sent and not paths:

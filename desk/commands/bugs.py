@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from basics.text import one_line
 from cases.errors import NeedsPerson, Refused
 from desk import terminal
 from desk.commands import Json
 from desk.commands.reviewing import at_the_desk
 from desk.connections import open_store
-from mail.text import one_line
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 if TYPE_CHECKING:
     from backends.bugs.ledger import Ledger
@@ -28,7 +28,7 @@ def list_bugs(
     """List bug tickets, most reporters first."""
     if context.invoked_subcommand:
         return
-    from worker.bugs import open_bugs
+    from worker.setup.bugs import open_bugs
 
     with open_store(load_settings()) as (store, settings):
         rows = [_row(bug) for bug in open_bugs(settings, store.redis).tickets(closed_too=everything)]
@@ -49,8 +49,8 @@ def close(
     as_json: Json = False,
 ) -> None:
     """Close a ticket as fixed, and draft a notice to each reporter."""
-    from worker.bugs import open_bugs
-    from worker.fixed_notices import settle_notices, waiting_notices
+    from worker.setup.bugs import open_bugs
+    from worker.upkeep.fixed_notices import settle_notices, waiting_notices
 
     with open_store(load_settings()) as (store, settings):
         if settings.mode == "shadow":
@@ -76,8 +76,8 @@ def approve(
     as_json: Json = False,
 ) -> None:
     """Send the waiting "it is fixed" notices."""
-    from worker.bugs import open_bugs
-    from worker.fixed_notices import settle_notices, waiting_notices, why_not_in_bulk
+    from worker.setup.bugs import open_bugs
+    from worker.upkeep.fixed_notices import settle_notices, waiting_notices, why_not_in_bulk
 
     approved = skipped = 0
     with at_the_desk() as reviewer:

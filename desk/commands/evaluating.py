@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from desk.commands import Json
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app = typer.Typer(help="Score the classifier, the search or the draft check on your own rows.", no_args_is_help=True)
 

@@ -4,17 +4,17 @@ from typing import Annotated
 
 import typer
 
-from cases import pause as switch
-from cases.connection import connect
+from basics.text import one_line
 from cases.errors import SettingsError
-from cases.health import warnings
+from cases.storage import pause as switch
+from cases.storage.connection import connect
+from cases.storage.health import warnings
 from desk import terminal
 from desk.commands import Json
 from desk.connections import Connections, open_store
 from embedded.errors import EmbeddedError
-from mail.text import one_line
 from worker.queues import Waker
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
 
@@ -30,7 +30,7 @@ def status(
 ) -> None:
     """Show how the services and queues are doing. Exits 1 when unhealthy."""
     from desk import status_view
-    from worker.status import read_status, redis_down, require_checks
+    from worker.health.status import read_status, redis_down, require_checks
 
     require_checks(checks or ())
     if as_json and prometheus:
@@ -42,7 +42,7 @@ def status(
         report = redis_down(error)
     problems = report.problems(checks or ())
     if prometheus:
-        from worker.metrics import as_prometheus
+        from worker.health.metrics import as_prometheus
 
         print(as_prometheus(report), end="")
     elif as_json:

@@ -11,7 +11,7 @@ from cases.holds import explain
 from cases.model import Mail
 from desk import terminal
 from desk.commands import Json
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
 
@@ -22,7 +22,7 @@ MailFiles = Annotated[
 
 def each_mail(files: list[Path]) -> Iterator[tuple[Path, int, bytes]]:
     """With its number in its file. A file that cannot be read is reported, and the command fails after the others."""
-    from mail.files import read_mail_file
+    from mail.reading.files import read_mail_file
 
     failed = False
     for file in files:
@@ -43,7 +43,7 @@ def place(file: Path, number: int) -> str:
 @app.command("parse")
 def parse_files(files: MailFiles, as_json: Json = False) -> None:
     """Show how mail files are read: the sender, the new text, and whether a machine wrote them."""
-    from mail.parse import parse_mail
+    from mail.reading.parse import parse_mail
 
     ours = load_settings().ours
     for file, number, raw in each_mail(files):

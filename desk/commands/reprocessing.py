@@ -7,7 +7,7 @@ import typer
 from cases.errors import SettingsError
 from desk.commands import Json
 from desk.connections import open_store
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
 
@@ -25,7 +25,7 @@ def reprocess(
     as_json: Json = False,
 ) -> None:
     """Report what would change if cases were processed now. With no selection: the parked and failed ones."""
-    from cases.batches import Batches
+    from cases.storage.batches import Batches
     from desk import terminal
     from worker.reprocessing.selecting import Selection, start_or_join
 

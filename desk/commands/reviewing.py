@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
-from cases import health
 from cases.errors import SettingsError
 from cases.model import Case, Status
+from cases.storage import health
 from desk import terminal, views
 from desk.actions import Reviewer
 from desk.commands import Json
 from desk.connections import open_store
 from desk.editor import read_text, reply_in_editor
 from desk.review import outcome, review_queue
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
 
@@ -68,7 +68,7 @@ def show(
         reviewer.shown.note(case)
         originals = [reviewer.store.raw_mail(mail.key).decode(errors="replace") for mail in case.mails if raw]
         if history:
-            from worker.history import checkpoint_history
+            from worker.insight.history import checkpoint_history
 
             steps = checkpoint_history(reviewer.store.redis, case)
     if as_json:

@@ -9,9 +9,9 @@ import typer
 from desk import terminal
 from desk.commands import Json, day_option
 from desk.connections import Connections
-from desk.daemon import ALL_PARTS, Part, run_daemon
-from worker.logs import configure_logging
-from worker.settings_file import load_settings, settings_path
+from desk.daemon.supervising import ALL_PARTS, Part, run_daemon
+from worker.setup.logs import configure_logging
+from worker.setup.settings_file import load_settings, settings_path
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ Since = Annotated[datetime | None, day_option("Also take mail that arrived on or
 @app.command()
 def demo() -> None:
     """Run the daemon on sample mail. Nothing leaves this machine."""
-    from desk.demo import run_demo
+    from desk.daemon.demo import run_demo
 
     run_demo()
 
@@ -76,7 +76,7 @@ def doctor(
 @app.command()
 def pull() -> None:
     """Fetch the models and index the articles now, rather than at the first mail."""
-    from desk.preparing import prepare_encoders
+    from desk.daemon.preparing import prepare_encoders
 
     settings = load_settings()
     prepare_encoders(settings)

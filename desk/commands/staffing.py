@@ -14,7 +14,7 @@ from desk import terminal
 from desk.commands import Json, day_option
 from desk.connections import open_store
 from desk.views import share
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app, reviewers, alerts = typer.Typer(), typer.Typer(), typer.Typer(help="Try the alerts.", no_args_is_help=True)
 app.add_typer(reviewers, name="reviewers")
@@ -27,11 +27,11 @@ def web(
     host: Annotated[str | None, typer.Option(help="By default TRIAGE_WEB_HOST, or loopback.")] = None,
 ) -> None:
     """Serve the review page."""
-    from cases.reviewers import Reviewers
-    from desk.daemon import stop_on_signals
+    from basics.loopback import is_loopback
+    from cases.storage.reviewers import Reviewers
+    from desk.daemon.supervising import stop_on_signals
     from desk.web.app import serving
-    from mail.server import is_loopback
-    from worker.logs import configure_logging
+    from worker.setup.logs import configure_logging
 
     configure_logging("web", settings := load_settings())
     stop_on_signals()
@@ -52,7 +52,7 @@ def list_reviewers(context: typer.Context, as_json: Json = False) -> None:
     """List who may log in to the review page."""
     if context.invoked_subcommand:
         return
-    from cases.reviewers import Reviewers
+    from cases.storage.reviewers import Reviewers
 
     with open_store(load_settings()) as (store, _):
         names = Reviewers(store.redis).names()
@@ -66,7 +66,7 @@ def list_reviewers(context: typer.Context, as_json: Json = False) -> None:
 @reviewers.command()
 def add(name: str, replace: Annotated[bool, typer.Option("--replace", help="Set a new password.")] = False) -> None:
     """Let someone log in. The password is asked for, or read from standard input."""
-    from cases.reviewers import Reviewers
+    from cases.storage.reviewers import Reviewers
 
     settings = load_settings()
     if sys.stdin.isatty():
@@ -81,7 +81,7 @@ def add(name: str, replace: Annotated[bool, typer.Option("--replace", help="Set 
 @reviewers.command()
 def remove(name: str) -> None:
     """Stop someone from logging in, and end their sessions."""
-    from cases.reviewers import Reviewers
+    from cases.storage.reviewers import Reviewers
 
     with open_store(load_settings()) as (store, _):
         Reviewers(store.redis).remove(name)
@@ -91,8 +91,8 @@ def remove(name: str) -> None:
 @alerts.command()
 def test() -> None:
     """Send a test alert to each of TRIAGE_ALERT_URLS."""
-    from worker.alerts.watch import channels_of
-    from worker.alerts.wording import about_service
+    from worker.health.alerts.watch import channels_of
+    from worker.health.alerts.wording import about_service
 
     settings = load_settings()
     settings.require("alert_urls")
@@ -113,8 +113,8 @@ def report(
 ) -> None:
     """Sum up a period: by default the last 30 days."""
     from desk.report_export import as_csv, as_rows
-    from worker.bugs import open_bugs
-    from worker.report import Period, build_report
+    from worker.insight.report import Period, build_report
+    from worker.setup.bugs import open_bugs
 
     if csv and as_json:
         raise SettingsError("Give --csv or --json, not both.")

@@ -11,7 +11,7 @@ from desk import terminal, views
 from desk.commands import Json
 from desk.commands.reviewing import CaseId, at_the_desk
 from desk.connections import open_store
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
 

@@ -5,7 +5,7 @@ import typer
 from desk import terminal, views
 from desk.commands import Json
 from desk.commands.parsing import MailFiles, each_mail, place
-from worker.settings_file import load_settings
+from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
 

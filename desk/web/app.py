@@ -11,16 +11,16 @@ from redis import RedisError
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
+from basics.text import clean
 from cases.errors import SettingsError, TriageError
 from cases.holds import explain
-from cases.reviewers import Reviewers
-from cases.store import CaseStore
+from cases.storage.reviewers import Reviewers
+from cases.storage.store import CaseStore
 from desk.terminal import age
 from desk.views import share
 from desk.web import case_page, logging_in, queue_page, report_page
 from desk.web.current import Desk
-from mail.text import clean
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

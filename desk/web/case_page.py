@@ -7,17 +7,17 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from backends.bugs.records import BugRecords
-from cases import health
+from basics.text import clean
 from cases.decisions import is_decidable
 from cases.errors import Refused, SettingsError, TriageError
 from cases.model import Case, Intent, Status
+from cases.storage import health
 from desk.actions import Reviewer
 from desk.views import customer_fields
 from desk.web import marking
 from desk.web.current import desk, just_decided, reviewer
 from desk.web.queue_page import SHOWN, Filters
-from graph.draft_check import FAULTS
-from mail.text import clean
+from judgement.draft_check import FAULTS
 
 pages = Blueprint("case", __name__)
 

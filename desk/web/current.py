@@ -7,10 +7,10 @@ from typing import cast
 from flask import current_app, g, request
 
 from cases.errors import Refused
-from cases.reviewers import Reviewers, Session
-from cases.store import CaseStore
+from cases.storage.reviewers import Reviewers, Session
+from cases.storage.store import CaseStore
 from desk.actions import Reviewer
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from flask import Blueprint, Response, abort, g, make_response, redirect, render
 from flask.typing import ResponseReturnValue
 
 from cases.errors import Refused
-from cases.format import require_format
-from cases.reviewers import SESSION_SECONDS, Throttled
+from cases.storage.format import require_format
+from cases.storage.reviewers import SESSION_SECONDS, Throttled
 from desk.web.current import desk
 
 pages = Blueprint("access", __name__)

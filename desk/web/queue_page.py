@@ -7,10 +7,10 @@ from typing import get_args
 
 from flask import Blueprint, render_template, request
 
-from cases import health
 from cases.holds import Hold
 from cases.model import Case, Intent, Status, Urgency
-from cases.store import CaseStore
+from cases.storage import health
+from cases.storage.store import CaseStore
 from desk.web.current import desk, just_decided
 
 pages = Blueprint("queue", __name__)

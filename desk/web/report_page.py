@@ -7,8 +7,8 @@ from flask import Blueprint, Response, abort, render_template, request
 from cases.errors import SettingsError
 from desk.report_export import as_csv
 from desk.web.current import desk
-from worker.bugs import open_bugs
-from worker.report import Period, Section, build_report
+from worker.insight.report import Period, Section, build_report
+from worker.setup.bugs import open_bugs
 
 pages = Blueprint("report", __name__)
 

@@ -5,9 +5,9 @@ from uuid import uuid4
 
 from backends.bugs import BugReport
 from cases.model import now
-from mail.parse import parse_mail
+from mail.reading.parse import parse_mail
 from tests.support.basics import ADDRESS, BUG, make_mail
-from worker.settings_file import validated
+from worker.setup.settings_file import validated
 
 OTHER_BUG = ("Reminder texts have the wrong time", "SMS reminders show the appointment one hour too early.")
 

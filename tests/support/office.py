@@ -3,15 +3,15 @@
 from contextlib import closing
 
 from cases.model import Status
-from cases.store import CaseStore
+from cases.storage.store import CaseStore
 from desk.actions import Reviewer
-from mail.inbox import open_inbox
-from mail.parse import parse_mail
+from mail.reading.parse import parse_mail
+from mail.transport.inbox import open_inbox
 from worker.advance import Advancer
-from worker.intake import take_in
-from worker.poller import Poller
-from worker.services import Services
-from worker.settings_file import validated
+from worker.intake.poller import Poller
+from worker.intake.storing import take_in
+from worker.setup.services import Services
+from worker.setup.settings_file import validated
 
 
 class RecordingWaker:

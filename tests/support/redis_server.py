@@ -4,7 +4,7 @@ from pathlib import Path
 
 from redis import RedisError
 
-from cases.connection import connect
+from cases.storage.connection import connect
 from embedded.ports import free_port
 from embedded.programs import find_program, install_program
 from tests.support.basics import eventually, lacking

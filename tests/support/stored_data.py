@@ -8,10 +8,10 @@ import tempfile
 from base64 import b64decode
 from pathlib import Path
 
-from cases.dumps import dump_keys, load_key
-from cases.examples import Example, Examples
-from cases.format import FORMAT
-from cases.packing import unpack
+from cases.storage.dumps import dump_keys, load_key
+from cases.storage.examples import Example, Examples
+from cases.storage.format import FORMAT
+from cases.storage.packing import unpack
 from embedded import sample
 from tests.support.basics import ADDRESS, BILLING, BUG, QUESTION, make_mail
 from tests.support.office import Office

@@ -2,15 +2,15 @@
 
 from redis import Redis
 
-from cases.batches import Batch, Result
-from cases.checkpoints import open_saver
 from cases.decisions import decisions_made
 from cases.errors import Superseded
 from cases.holds import Hold
-from cases.lease import leased
 from cases.model import Case, Status
-from cases.store import CaseStore
-from cases.threads import Threads
+from cases.storage.batches import Batch, Result
+from cases.storage.checkpoints import open_saver
+from cases.storage.lease import leased
+from cases.storage.store import CaseStore
+from cases.storage.threads import Threads
 from graph.runner import thread_config
 from graph.state import State
 from graph.wiring import build_graph

@@ -1,9 +1,9 @@
 """What differs between a case and its rerun."""
 
-from cases.batches import Difference
 from cases.decisions import decisions_made
 from cases.holds import Hold
 from cases.model import Case, Status
+from cases.storage.batches import Difference
 from worker.reprocessing.history import has_our_draft, reached_its_end
 
 # Sending, a conversation or other customers' mail adds these, so a dry run can neither find nor rule out any.

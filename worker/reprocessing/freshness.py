@@ -11,7 +11,7 @@ from redis import Redis
 
 from backends.knowledge.folder import scan
 from cases.errors import NeedsPerson
-from worker.settings import Settings
+from worker.setup.settings import Settings
 
 _SEEN = "triage:reprocessing:seen"
 

@@ -9,19 +9,19 @@ from cronsim import CronSim
 from pydantic import BaseModel
 from redis import Redis
 
-from cases.batches import Batch, Batches, Kind
 from cases.errors import NeedsPerson, TriageError
-from cases.health import read_pulse
 from cases.holds import Hold
-from cases.lease import leased
 from cases.model import UNANSWERED, Case, Status
-from cases.store import CaseStore
-from mail.outbox import SmtpOutbox
-from worker.bugs import open_bugs
+from cases.storage.batches import Batch, Batches, Kind
+from cases.storage.health import read_pulse
+from cases.storage.lease import leased
+from cases.storage.store import CaseStore
+from mail.transport.outbox import SmtpOutbox
 from worker.reprocessing.freshness import last_change
 from worker.reprocessing.history import outage_holds, why_not_apply
 from worker.reprocessing.marks import Marks
-from worker.services import Services
+from worker.setup.bugs import open_bugs
+from worker.setup.services import Services
 
 LAST_RUNS = "triage:reprocessing:last-runs"
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import get_args
 
-from cases.batches import Batch, Batches, Kind
 from cases.errors import SettingsError
 from cases.model import Case, Intent, Status
-from cases.store import CaseStore
+from cases.storage.batches import Batch, Batches, Kind
+from cases.storage.store import CaseStore
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,14 @@ from typing import cast
 from pydantic import BaseModel
 from redis import Redis, RedisError
 
-from cases.batches import Batch, Batches, Result
+from backends.language_model import Answer, Messages, Model
 from cases.errors import LeaseLost, NeedsPerson, Refused
 from cases.holds import Hold, explain
-from cases.lease import leased
 from cases.model import Case, Status
-from cases.store import CaseStore
-from graph.model import Answer, Messages, Model
+from cases.storage.batches import Batch, Batches, Result
+from cases.storage.lease import leased
+from cases.storage.store import CaseStore
 from worker.advance import MAX_CRASHES
-from worker.bugs import open_bugs
 from worker.dry_run import Run, run_in_memory
 from worker.queues import Waker
 from worker.reprocessing.applying import Applier
@@ -25,7 +24,8 @@ from worker.reprocessing.comparing import foreseen
 from worker.reprocessing.history import OUTAGES, outage_holds, why_not_apply, why_not_rerun
 from worker.reprocessing.marks import Marks
 from worker.reprocessing.replay import KnownTickets, rewound
-from worker.services import Services
+from worker.setup.bugs import open_bugs
+from worker.setup.services import Services
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 from redis import Redis
 
-from cases.batches import Batches
-from cases.store import CaseStore
+from cases.storage.batches import Batches
+from cases.storage.store import CaseStore
 from worker.queues import MODEL, Waker
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 def take_out_the_claim():
     """A reply is recorded only once the mail server has taken it."""
-    from graph.sending import _Claim
+    from graph.nodes.sending import _Claim
 
     record_delivery = _Claim.accepted
 
@@ -21,7 +21,7 @@ def take_out_the_claim():
 
 def die_on_poison(deaths):
     """While that file exists, a mail with the word "poison" kills its worker, which first adds a line to the file."""
-    from graph import judging
+    from judgement import verdict as judging
 
     judge = judging.judge
 
@@ -34,7 +34,7 @@ def die_on_poison(deaths):
     judging.judge = judge_or_die
 
 
-if {"desk.daemon_part", "fast"} <= set(sys.orig_argv):
+if {"desk.daemon.part", "fast"} <= set(sys.orig_argv):
     if os.environ.get("DRILL_WITHOUT_CLAIM"):
         take_out_the_claim()
     if path := os.environ.get("DRILL_POISON"):

@@ -1,0 +1,1 @@
+"""The ground floor: helpers that several layers need. They know nothing of cases."""

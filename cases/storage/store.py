@@ -1,0 +1,298 @@
+"""Cases in Redis. A case, its audit trail and its places in the indexes change in one transaction."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import cast
+
+from redis import Redis, WatchError
+from redis.client import Pipeline
+
+from cases.conversation import add_follow_up, is_copy, link, links
+from cases.errors import LeaseLost, Refused
+from cases.model import Case, Mail, Status, new_id
+from cases.records import Change
+from cases.storage.connection import atomically, texts
+from cases.storage.lease import Lease
+from cases.storage.packing import pack, unpack
+from cases.storage.threads import FINISHED_RUNS, steps_key
+
+_IDS = "triage:ids"
+_NEEDS_PERSON = "triage:needs-person"
+_DUE = "triage:due"
+_MODEL_QUEUE = "triage:model-queue"
+_UNFILED = "triage:unfiled"
+_LINKS = "triage:links"
+_CLOSED = "triage:closed"  # by last activity
+_SEEN = "triage:seen-mail"  # the keys of mail that is not stored, and must not be taken in again
+# What follows from the cases, so that a backup can leave it out.
+DERIVED_KEYS = (_IDS, _NEEDS_PERSON, _DUE, _MODEL_QUEUE, _UNFILED, _LINKS, _CLOSED, FINISHED_RUNS, "triage:status:*")
+_CHUNK = 200
+_RANK_STEP = 1e10  # more seconds than any timestamp has, so urgency sorts before age
+
+
+def _case_key(case_id: str) -> str:
+    return f"triage:case:{case_id}"
+
+
+def _raw_key(mail_key: str) -> str:
+    return f"triage:mail:{mail_key}"
+
+
+def _status_key(status: Status) -> str:
+    return f"triage:status:{status}"
+
+
+def _parsed(stored: object) -> Case:
+    return Case.model_validate_json(unpack(cast(bytes, stored)))
+
+
+def most_urgent_first(case: Case) -> float:
+    return case.rank * _RANK_STEP + case.mails[0].received_at.timestamp()
+
+
+class CaseStore:
+    def __init__(self, redis: Redis, lease: Lease | None = None) -> None:
+        """With a lease, writes fail once it is lost, so a worker that was frozen cannot undo its successor's work."""
+        self.redis = redis
+        self._lease = lease
+
+    def add(self, mail: Mail, raw: bytes) -> Case | None:
+        """Store a mail in the case that it follows up, or else in a new one. None if it is already stored."""
+
+        def attempt(pipe: Pipeline) -> Case | None:
+            if self._knows(pipe, mail):
+                return None
+            person = "" if mail.automated_because else mail.customer
+            knowing_its_id = self._linked(pipe, [link(person, mail.message_id)])
+            if any(is_copy(mail, case) for case in knowing_its_id):
+                pipe.sadd(_SEEN, mail.key)  # it must stay a copy after its case is removed
+                return None
+            parents = self._linked(pipe, [link(person, id_) for id_ in reversed(mail.references)])
+            # Greylisting can deliver a follow-up before the mail that it follows.
+            children = [case for case in knowing_its_id if all(m.message_id != mail.message_id for m in case.mails)]
+            before = next(iter(parents + children), None)
+            if before:
+                pipe.watch(_case_key(before.id))  # type: ignore[no-untyped-call]
+                if not (before := self._peek(pipe, before.id)):
+                    raise WatchError  # removed this moment
+                case = before.model_copy(deep=True)
+                add_follow_up(case, mail)
+            else:
+                while pipe.exists(_case_key((case := Case(mails=[mail])).id)):
+                    pass
+                case.log("received")
+            pipe.multi()
+            pipe.set(_raw_key(mail.key), pack(raw))
+            self._write(pipe, case, before)
+            return case
+
+        return atomically(self.redis, attempt, _raw_key(mail.key), _LINKS)
+
+    def add_once(self, case: Case) -> bool:
+        """Store a case that no new mail gave rise to. False if one for its mail's key is stored already."""
+
+        def attempt(pipe: Pipeline) -> bool:
+            if self._knows(pipe, case.mail):
+                return False
+            while pipe.exists(_case_key(case.id)):
+                case.id = new_id()
+            pipe.multi()
+            pipe.set(_raw_key(case.mail.key), b"")
+            self._write(pipe, case, None)
+            return True
+
+        return atomically(self.redis, attempt, _raw_key(case.mail.key))
+
+    def update(self, case_id: str, change: Change, *, even_if_late: bool = False) -> Case:
+        lease = None if even_if_late else self._lease
+
+        def attempt(pipe: Pipeline) -> Case:
+            if lease and cast(bytes | None, pipe.get(lease.key)) != lease.token:
+                raise LeaseLost(case_id)
+            before = self._read(pipe, case_id)
+            case = before.model_copy(deep=True)
+            change(case)
+            pipe.multi()
+            if case != before:
+                self._write(pipe, case, before)
+            return case
+
+        watched = [_case_key(case_id), *([lease.key] if lease else [])]
+        return atomically(self.redis, attempt, *watched)
+
+    def get(self, case_id: str) -> Case:
+        return self._read(self.redis, case_id)
+
+    def peek(self, case_id: str) -> Case | None:
+        """None if it has been removed."""
+        return self._peek(self.redis, case_id)
+
+    def raw_mail(self, key: str) -> bytes:
+        return unpack(cast(bytes, self.redis.get(_raw_key(key)) or b""))
+
+    def with_raw_mail(self, ids: Iterable[str]) -> Iterator[tuple[Case, list[bytes]]]:
+        """Like `each`, with the source of each of a case's mails."""
+        remaining = self.each(ids)
+        while cases := list(islice(remaining, _CHUNK)):
+            raws = iter(self.redis.mget([_raw_key(mail.key) for case in cases for mail in case.mails]))
+            for case in cases:
+                yield case, [unpack(cast(bytes, next(raws) or b"")) for _ in case.mails]
+
+    def replace_raw_mail(self, key: str, raw: bytes) -> None:
+        self.redis.set(_raw_key(key), pack(raw), xx=True)
+
+    def put_back(self, pipe: Pipeline, case: Case, raws: list[bytes]) -> None:
+        """Write a case from a backup into a store that nothing else is using."""
+        for mail, raw in zip(case.mails, raws, strict=True):
+            pipe.set(_raw_key(mail.key), pack(raw))
+        self._write(pipe, case, None)
+        pipe.zrem(FINISHED_RUNS, case.thread_id)  # a backup holds no checkpoints
+
+    def remove(self, case_id: str, only_if: Callable[[Case], bool]) -> Case | None:
+        """Remove a case for good, and return it. Its checkpoints are left in the index of finished runs."""
+
+        def attempt(pipe: Pipeline) -> Case | None:
+            if not (case := self._peek(pipe, case_id)) or not only_if(case):
+                return None
+            named = list(links(case))
+            owners = pipe.hmget(_LINKS, named) if named else []
+            pipe.multi()
+            for name, owner in zip(named, owners, strict=True):
+                if owner == case.id.encode():
+                    pipe.hdel(_LINKS, name)
+            pipe.delete(_case_key(case.id), steps_key(case.id), *(_raw_key(mail.key) for mail in case.mails))
+            pipe.sadd(_SEEN, *(mail.key for mail in case.mails))
+            for index in (_IDS, _NEEDS_PERSON, _DUE, _MODEL_QUEUE, _UNFILED, _CLOSED, _status_key(case.status)):
+                pipe.zrem(index, case.id)
+            pipe.zadd(FINISHED_RUNS, {case.thread_id: 0})
+            return case
+
+        return atomically(self.redis, attempt, _case_key(case_id), _LINKS)
+
+    def unlink(self, unwanted: Callable[[str], bool]) -> None:
+        for name, _ in self.redis.hscan_iter(_LINKS, count=1000):
+            if unwanted(cast(bytes, name).decode()):
+                self.redis.hdel(_LINKS, name)
+
+    def closed_before(self, moment: float, limit: int) -> list[str]:
+        """By last activity, oldest first."""
+        return texts(self.redis.zrangebyscore(_CLOSED, "-inf", moment, 0, limit))
+
+    def find(self, prefix: str) -> Case:
+        """The one case whose id starts with `prefix`."""
+        start = b"[" + prefix.strip().lower().encode(errors="replace")
+        ids = texts(self.redis.zrangebylex(_IDS, start, start + b"\xff", 0, 6)) if prefix.strip() else []
+        if not ids:
+            raise Refused(f"No case has an id that starts with {prefix!r}. `triage list --all` shows the ids.")
+        if len(ids) > 1:
+            raise Refused(f"{prefix!r} fits several cases, such as {', '.join(ids)}. Type more of the id.")
+        return self.get(ids[0])
+
+    def needing_person(self) -> list[Case]:
+        return self._load(texts(self.redis.zrange(_NEEDS_PERSON, 0, -1)))
+
+    def with_status(self, *statuses: Status) -> list[Case]:
+        ids = {id_ for status in statuses for id_ in texts(self.redis.zrange(_status_key(status), 0, -1))}
+        return sorted(self._load(ids), key=most_urgent_first)
+
+    def counts(self) -> dict[Status, int]:
+        pipe = self.redis.pipeline()
+        for status in Status:
+            pipe.zcard(_status_key(status))
+        return dict(zip(Status, pipe.execute(), strict=True))
+
+    def needing_person_count(self) -> int:
+        return self.redis.zcard(_NEEDS_PERSON)
+
+    def model_queue_length(self) -> int:
+        return self.redis.zcard(_MODEL_QUEUE)
+
+    def oldest(self, *statuses: Status) -> Case | None:
+        firsts = [id_ for status in statuses for id_ in texts(self.redis.zrange(_status_key(status), 0, 0))]
+        return min(self._load(firsts), key=lambda case: case.mails[0].received_at, default=None)
+
+    def ids(self, statuses: Iterable[Status], since: float | None = None, until: float | None = None) -> list[str]:
+        """Oldest first, by when the first mail was stored: from `since`, up to but not including `until`."""
+        low, high = "-inf" if since is None else since, "+inf" if until is None else f"({until}"
+        pipe = self.redis.pipeline()
+        for status in set(statuses):
+            pipe.zrangebyscore(_status_key(status), low, high, withscores=True)
+        return [id_.decode() for _, id_ in sorted((at, id_) for found in pipe.execute() for id_, at in found)]
+
+    def each(self, ids: Iterable[str]) -> Iterator[Case]:
+        """A few at a time. A case that has been removed is left out."""
+        remaining = iter(ids)
+        while chunk := list(islice(remaining, _CHUNK)):
+            yield from self._load(chunk)
+
+    def linked(self, wanted: list[str]) -> list[Case]:
+        """The cases that these entries of `cases.conversation.links` lead to, in their order."""
+        return self._linked(self.redis, wanted)
+
+    def with_unfiled_replies(self) -> list[Case]:
+        return self._load(texts(self.redis.zrange(_UNFILED, 0, 999)))
+
+    def due(self, before: float, limit: int) -> list[str]:
+        return texts(self.redis.zrangebyscore(_DUE, "-inf", before, 0, limit))
+
+    def snooze(self, case_id: str, until: float) -> None:
+        """Keep a case that was just woken out of the next sweeps."""
+        self.redis.zadd(_DUE, {case_id: until}, xx=True, gt=True)
+
+    def model_queue(self, limit: int) -> list[str]:
+        """The cases that wait for the model, most urgent first."""
+        return texts(self.redis.zrange(_MODEL_QUEUE, 0, limit - 1))
+
+    @staticmethod
+    def _knows(redis: Redis, mail: Mail) -> bool:
+        return bool(redis.exists(_raw_key(mail.key)) or redis.sismember(_SEEN, mail.key))
+
+    @staticmethod
+    def _peek(redis: Redis, case_id: str) -> Case | None:
+        return _parsed(stored) if (stored := redis.get(_case_key(case_id))) else None
+
+    def _read(self, redis: Redis, case_id: str) -> Case:
+        if not (case := self._peek(redis, case_id)):
+            raise Refused(f"There is no case {case_id}.")
+        return case
+
+    def _linked(self, redis: Redis, wanted: list[str]) -> list[Case]:
+        found = filter(None, redis.hmget(_LINKS, wanted)) if wanted else []
+        return self._load(dict.fromkeys(texts(found)))
+
+    def _load(self, ids: Iterable[str]) -> list[Case]:
+        keys = [_case_key(id_) for id_ in ids]
+        return [_parsed(stored) for stored in (self.redis.mget(keys) if keys else []) if stored]
+
+    @staticmethod
+    def _write(pipe: Pipeline, case: Case, before: Case | None) -> None:
+        document = case.model_dump_json().encode()
+        pipe.set(_case_key(case.id), pack(document) if case.finished else document)
+        if before is None:
+            pipe.zadd(_IDS, {case.id: 0})
+        elif before.status != case.status:
+            pipe.zrem(_status_key(before.status), case.id)
+        had, has = links(before) if before else set(), links(case)
+        for new_link in has - had:
+            pipe.hset(_LINKS, new_link, case.id)
+        for old_link in had - has:
+            pipe.hdel(_LINKS, old_link)
+        if case.finished:
+            pipe.zadd(_CLOSED, {case.id: case.last_activity.timestamp()})
+            if not (before and before.finished and before.run == case.run):
+                pipe.zadd(FINISHED_RUNS, {case.thread_id: time.time()})
+        elif before and before.finished:
+            pipe.zrem(_CLOSED, case.id)
+        scores = {
+            _status_key(case.status): case.mails[0].received_at.timestamp(),
+            _NEEDS_PERSON: most_urgent_first(case) if case.needs_person else None,
+            _DUE: case.wake_at,
+            _UNFILED: next((r.at.timestamp() for r in case.replies if r.unfiled), None),
+            _MODEL_QUEUE: most_urgent_first(case) if case.model_wait_since else None,
+        }
+        for index, score in scores.items():
+            if score is None:
+                pipe.zrem(index, case.id)
+            else:
+                pipe.zadd(index, {case.id: score})

@@ -1,0 +1,103 @@
+"""Deletes the checkpoints of finished runs, on either saver, and keeps a short list of their steps.
+
+The official saver's own `list` and `delete_thread` take many round trips, and this runs for every mail.
+"""
+
+import json
+from typing import Any, cast
+
+from redis import Redis, ResponseError
+
+from cases.storage.checkpoints import PLAIN, THREAD_PREFIX, saver_name
+from cases.storage.packing import pack, unpack
+
+# Members are thread ids. Each says that this run of a case, and every earlier one, will never go on.
+FINISHED_RUNS = "triage:finished-runs"
+
+Step = tuple[str, int, str, list[str]]  # the checkpoint's id, its number, its time, and the nodes that come next
+
+_MOST_KEYS = 10_000  # that RediSearch hands over at once
+_BRANCH = "branch:to:"
+_PATHS = (
+    "$.checkpoint_id",
+    "$.step",
+    "$.checkpoint.ts",
+    "$.checkpoint.updated_channels[*]",
+    "$.checkpoint.channel_values.__pregel_tasks",
+)
+
+
+def steps_key(case_id: str) -> str:
+    return f"triage:steps:{case_id}"
+
+
+def kept_steps(redis: Redis, case_id: str) -> dict[int, list[Step]]:
+    """By run."""
+    stored = cast(dict[bytes, bytes], redis.hgetall(steps_key(case_id)))
+    return {int(run): json.loads(unpack(steps)) for run, steps in stored.items()}
+
+
+class Threads:
+    def __init__(self, redis: Redis) -> None:
+        self._redis, self._plain = redis, saver_name(redis) == PLAIN
+
+    def drop(self, case_id: str, last_run: int, *, keep_steps: bool) -> None:
+        """The caller holds the case's lease. It is one transaction, so a crash leaves the work in the index."""
+        pipe = self._redis.pipeline()
+        for run in range(1, last_run + 1):
+            thread_id = f"{case_id}-{run}"
+            keys, steps = (self._in_plain if self._plain else self._in_official)(thread_id, keep_steps)
+            if steps:
+                pipe.hsetnx(steps_key(case_id), str(run), pack(json.dumps(sorted(steps)).encode()))
+            pipe.delete(*keys)
+            pipe.zrem(FINISHED_RUNS, thread_id)
+        pipe.execute()
+
+    def _in_plain(self, thread_id: str, with_steps: bool) -> tuple[list[str], list[Step]]:
+        if not with_steps:
+            return [THREAD_PREFIX + thread_id], []
+        from cases.storage.saver import PlainRedisSaver  # slow to import
+
+        steps = []
+        for saved, metadata in PlainRedisSaver(self._redis).checkpoints(thread_id):
+            sent = [send.node for send in saved["channel_values"].get("__pregel_tasks", [])]
+            steps.append((saved["id"], metadata["step"], saved["ts"], _next(saved["updated_channels"] or [], sent)))
+        return [THREAD_PREFIX + thread_id], steps
+
+    def _in_official(self, thread_id: str, with_steps: bool) -> tuple[list[str], list[Step]]:
+        checkpoints, writes = (self._search(index, thread_id) for index in ("checkpoint", "checkpoint_write"))
+        registries = ["write_keys_zset:" + key.partition(":")[2] for key in checkpoints]
+        pipe = self._redis.pipeline(transaction=False)
+        for key in checkpoints if with_steps else []:
+            pipe.execute_command("JSON.GET", key, *_PATHS)  # type: ignore[no-untyped-call]
+        steps = []
+        for found in filter(None, pipe.execute()):
+            document = found if isinstance(found, dict) else json.loads(found)
+            ids, numbers, times, channels, tasks = (document[path] for path in _PATHS)
+            if numbers and times:
+                steps.append((ids[0], numbers[0], times[0], _next(channels, _nodes_in(tasks))))
+        return [*checkpoints, *writes, *registries, f"checkpoint_latest:{thread_id}:__empty__"], steps
+
+    def _search(self, index: str, thread_id: str) -> list[str]:
+        query = "@thread_id:{" + thread_id.replace("-", r"\-") + "}"
+        try:
+            found: Any = self._redis.execute_command(  # type: ignore[no-untyped-call]
+                "FT.SEARCH", index, query, "NOCONTENT", "LIMIT", 0, _MOST_KEYS
+            )
+        except ResponseError:
+            if self._redis.execute_command("FT._LIST"):  # type: ignore[no-untyped-call]
+                raise
+            return []  # no worker has started yet
+        keys = [result[b"id"] for result in found[b"results"]] if isinstance(found, dict) else found[1:]
+        return [key.decode() for key in keys]
+
+
+def _next(updated_channels: list[str], sent_to: list[str]) -> list[str]:
+    triggers = [name for name in updated_channels if name.startswith(_BRANCH) or name == "__start__"]
+    return sent_to + [name.removeprefix(_BRANCH) for name in triggers]
+
+
+def _nodes_in(sends: Any) -> list[str]:
+    if isinstance(sends, dict):
+        return [sends["node"]] if "node" in sends else _nodes_in(list(sends.values()))
+    return [node for send in sends for node in _nodes_in(send)] if isinstance(sends, list) else []

@@ -1,0 +1,1 @@
+"""Starts the daemon's processes and keeps them running."""

@@ -1,6 +1,0 @@
-"""Faults that keep a model's draft from going out by itself."""
-
-from graph.draft_check.check import FAULTS, check_draft
-from graph.draft_check.risks import is_risky
-
-__all__ = ["FAULTS", "check_draft", "is_risky"]

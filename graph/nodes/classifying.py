@@ -1,0 +1,107 @@
+"""The graph's steps from the mail to its labelled requests. Each is safe to run again after a crash."""
+
+import re
+
+from langgraph.runtime import Runtime
+
+from backends.encoders.inference import embed
+from backends.language import detect_language
+from basics.text import one_line
+from cases.holds import Hold
+from graph.context import Context
+from graph.state import Request, State
+from judgement import verdict as judging
+from judgement.holds.rules import Message
+from judgement.requests import split_requests
+
+MAX_REQUESTS = 5
+_NOTE_IS_ABOUT = 0.3  # similarity
+
+
+def message_of(part: State | Request) -> Message:
+    return Message(part["subject"], part["text"])
+
+
+def read(state: State, runtime: Runtime[Context]) -> State:
+    """All that the customer has written since our last answer, as one text."""
+    case = runtime.context.records.get(state["case_id"])
+    if case.mail.automated_because and Hold.NO_AUTO_REPLY not in case.holds:
+        return {"ignored_because": case.mail.automated_because}
+    mails = case.unanswered
+    # A follow-up's own subject may be where it says "refund".
+    new_subjects = [f"{m.subject}\n" if mails[0].subject.lower() not in m.subject.lower() else "" for m in mails]
+    text = "\n\n".join(subject + mail.text for subject, mail in zip(new_subjects, mails, strict=True))
+    return {
+        "subject": mails[0].subject,
+        "text": text,
+        "language": detect_language(text),
+        "customer_name": case.mail.sender_name,
+        "addresses": sorted({address for mail in mails for address in (mail.sender, mail.reply_to) if address}),
+        "corrected_intent": case.intent if case.corrected else None,
+        "is_notice": bool(case.mail.fixed_ticket),
+        # A run comes back here with another customer id, and its lookup may fail.
+        "customer": None,
+        "customer_facts": "",
+        "customer_missing": "",
+        "holds": {name: why for mail in mails for name, why in mail.holds.items()},
+    }
+
+
+def plan(state: State) -> State:
+    """Split the mail into its requests. No language model is asked."""
+    note = state.get("note", "")
+    splittable = state["language"] in (None, "en") and not state["is_notice"]
+    texts = split_requests(state["subject"], state["text"]) if splittable else []
+    if not texts:
+        return {"requests": [{"number": 1, "subject": state["subject"], "text": state["text"], "note": note}]}
+    holds = {}
+    if len(texts) > MAX_REQUESTS:
+        holds[Hold.COMPLEX.value] = f"It has {len(texts)} requests, and the draft covers {MAX_REQUESTS} at most."
+        texts[MAX_REQUESTS - 1 :] = ["\n".join(texts[MAX_REQUESTS - 1 :])]
+    requests: list[Request] = [
+        {"number": number, "subject": "", "text": text, "note": own_note}
+        for number, (text, own_note) in enumerate(zip(texts, _notes(note, texts), strict=True), 1)
+    ]
+    return {"requests": requests, "holds": holds}
+
+
+def _notes(note: str, texts: list[str]) -> list[str]:
+    """A note goes to the request that it is about. One about none of them, such as "shorter", goes to all."""
+    closeness = embed(texts) @ embed([note])[0] if note else None
+    if closeness is None or closeness.max() < _NOTE_IS_ABOUT:
+        return [note] * len(texts)
+    return [note if place == closeness.argmax() else "" for place in range(len(texts))]
+
+
+def classify(state: State, runtime: Runtime[Context]) -> State:
+    classifier, own_rules = runtime.context.classifier, runtime.context.policy.own_rules
+    message = Message(state["subject"], state["text"], tuple(state["addresses"]))
+    verdict = judging.judge(message, classifier, own_rules, state["corrected_intent"])
+    parts = [verdict]
+    if len(state["requests"]) > 1:
+        parts = [judging.judge(message_of(request), classifier, own_rules) for request in state["requests"]]
+        parts = [judging.in_context(part, verdict) for part in parts]
+        verdict = judging.combined(verdict, parts)
+    sentences = re.split(r"(?<=[.!?])\s+|\n\n", state["text"][:2000])
+    return {
+        **_labels(verdict, parts),
+        "topic": one_line(re.sub(r"^(\w{2,3}:\s*)+", "", state["subject"]))[:80],
+        "summary": one_line(next((sentence for sentence in sentences if len(sentence) > 25), sentences[0]))[:200],
+    }
+
+
+def consult(state: State, runtime: Runtime[Context]) -> State:
+    """The language model's opinion, on mail that the classifier is unsure of and that could still be answered."""
+    context, (request,) = runtime.context, state["requests"]
+    verdict = judging.Verdict(request["intent"], request["urgency"], request["confidence"], request["sure"], {})
+    opinion = judging.second_opinion(message_of(request), context.classifier, context.model)
+    verdict = judging.with_opinion(verdict, opinion)
+    return {**_labels(verdict, [verdict]), "consulted": True}
+
+
+def _labels(whole: judging.Verdict, parts: list[judging.Verdict]) -> State:
+    requests: list[Request] = [
+        {"number": n, "intent": part.intent, "urgency": part.urgency, "confidence": part.confidence, "sure": part.sure}
+        for n, part in enumerate(parts, 1)
+    ]
+    return {"intent": whole.intent, "urgency": whole.urgency, "holds": whole.holds, "requests": requests}

@@ -1,0 +1,116 @@
+"""The worker nodes, which consult the docs, the bug tracker and the customer records side by side."""
+
+import hashlib
+
+from langgraph.runtime import Runtime
+
+from backends.bugs import BugReport
+from backends.customers import Record, field_name
+from backends.knowledge import Found
+from basics.text import one_line
+from cases.errors import NeedsPerson
+from cases.holds import Hold
+from graph.context import Context
+from graph.nodes.classifying import message_of
+from graph.state import Request, RequestTask, State
+from judgement.answering import prompts
+
+# A ticket is filed before anyone has read the mail, and a repository may be public.
+_CONFIDENTIAL = {Hold.SECURITY, Hold.LEGAL, Hold.SAFETY}
+
+
+def search_docs(state: RequestTask, runtime: Runtime[Context]) -> State:
+    request = state["request"]
+    found = runtime.context.docs.search(f"{request['subject']}\n{request['text']}")
+    update = _findings(request, found, runtime.context)
+    if found.near and request["intent"] == "question":
+        update["last_result"] = _no_answer("the customer's own words", found)
+    return {"requests": [update]}
+
+
+def may_rephrase(request: Request, context: Context) -> bool:
+    hopeful = bool(request.get("last_result")) and not request["note"] and prompts.fits(message_of(request))
+    return hopeful and len(request.get("queries", [])) < context.policy.rephrasings
+
+
+def rephrase(state: State, runtime: Runtime[Context]) -> State:
+    """Search again in the model's words. The mail is held by now, since those words may ask something else."""
+    context = runtime.context
+    request = next(request for request in state["requests"] if may_rephrase(request, context))
+    prompt = prompts.query_prompt(message_of(request), request["last_result"])
+    query = one_line(context.model.ask(prompt, prompts.Query, prompts.QUERY_TOKENS).query)
+    update: Request = {"number": request["number"], "queries": [*request.get("queries", []), query]}
+    try:
+        found = context.docs.search(f"\n{query}")
+    except NeedsPerson as error:
+        update["last_result"] = f'The search for "{query}" failed.'
+        return {"requests": [update], "holds": {error.hold.value: str(error)}}
+    update |= _findings(request, found, context)
+    update["last_result"] = "" if found.answerable else _no_answer(f'"{query}"', found)
+    return {"requests": [update]}
+
+
+def _findings(request: Request, found: Found, context: Context) -> Request:
+    # A near miss is left out: shown to a model, it becomes a confident wrong answer.
+    sources = found.sources[: context.policy.passages] if found.answerable else []
+    return {
+        "number": request["number"],
+        "sources": [source.model_dump() for source in sources],
+        "strong_match": found.answerable and found.strong,
+    }
+
+
+def _no_answer(query: str, found: Found) -> str:
+    closest = f' The closest article was "{found.sources[0].title[:100]}".' if found.sources else ""
+    return f"The search for {query} found no answer.{closest}"
+
+
+def reports_a_bug(request: Request, state: State) -> bool:
+    return request["intent"] == "bug" and (request["sure"] or Hold.URGENT in state["holds"]) and not state["is_notice"]
+
+
+def track_bug(state: RequestTask, runtime: Runtime[Context]) -> State:
+    context, request = runtime.context, state["request"]
+    if context.team.mode == "shadow":
+        return {}
+    case = context.records.get(state["case_id"])
+    # A follow-up changes the whole mail's text, but it is still the same report.
+    part = "" if state["alone"] else ":" + hashlib.sha256(request["text"].encode()).hexdigest()[:12]
+    filing = context.bugs.file(
+        BugReport(
+            key=case.id + part,
+            case_id=case.id,
+            title=request["subject"] or one_line(request["text"]),
+            description=request["text"],
+            urgency=request["urgency"],
+            mail=case.mail,
+            confidential=not _CONFIDENTIAL.isdisjoint(state["holds"]),
+        )
+    )
+    incident = {Hold.INCIDENT.value: f"{filing.ticket} has {filing.reporters} reporters."} if filing.incident else {}
+    return {"requests": [{"number": request["number"], "ticket": filing.ticket}], "holds": incident}
+
+
+def look_up_customer(state: State, runtime: Runtime[Context]) -> State:
+    context = runtime.context
+    assert context.customers
+    case = context.records.get(state["case_id"])
+    mail, given = case.mail, case.customer_id
+    record = context.customers.by_id(given) if given else context.customers.by_address(mail.customer)
+    if record is None:
+        missing = f"No customer has the id {given}." if given else f"No record has the address {mail.customer}."
+        return {"customer_missing": missing}
+    tier, *held_tiers = (field_name(name).replace("_", "") for name in (record["tier"], *context.policy.hold_tiers))
+    # Anyone can put a customer's address in From and their own in Reply-To.
+    reaches_them = given or mail.reply_to == mail.customer
+    return {
+        "customer": record,
+        "customer_facts": _facts(record, context.policy.customer_fields) if reaches_them else "",
+        "holds": {Hold.TIER.value: record["tier"]} if tier in held_tiers else {},
+    }
+
+
+def _facts(record: Record, allowed: tuple[str, ...]) -> str:
+    """As sentences, which the model can copy and the draft check can find."""
+    names = [name for name in map(field_name, allowed) if record.get(name)]
+    return " ".join(f"Your {name.replace('_', ' ')} is {record[name]}." for name in names)

@@ -1,0 +1,116 @@
+"""The send node, and the claim that makes it send at most once."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from langgraph.runtime import Runtime
+from redis import RedisError
+
+from cases.conversation import withdraw_claim
+from cases.errors import NeedsPerson, Superseded
+from cases.holds import Hold
+from cases.model import SYSTEM, Case, Decision, Reply, Status
+from cases.records import Records
+from graph.context import Context, Gate
+from graph.state import State
+from mail.compose import compose_reply
+from mail.transport.outbox import OutcomeUnknown
+
+_RECORDING_SECONDS = 60
+
+
+def send(state: State, runtime: Runtime[Context]) -> State:
+    context, team = runtime.context, runtime.context.team
+    decision = Decision.model_validate(state["decision"]) if "decision" in state else None
+    # The mode may have changed since `check` ran.
+    if team.mode == "shadow":
+        raise NeedsPerson(Hold.SHADOW_MODE, "")
+    if team.mode == "review" and not decision:
+        raise NeedsPerson(Hold.REVIEW_MODE, "")
+    case = context.records.get(state["case_id"])
+    context.gate.admit(case, automatic=not decision)
+    # The first reports of an incident are filed before anyone knows that it is one.
+    for ticket in [] if decision else filter(None, (request.get("ticket") for request in state["requests"])):
+        if context.bugs.in_incident(ticket):
+            raise NeedsPerson(Hold.INCIDENT, f"See {ticket}.")
+    to_all = bool(decision and decision.to_all)
+    # Added only now, so that a draft which ends up with a reviewer does not call itself automatic.
+    text = state["draft"] if decision else f"{state['draft']}\n\n{context.policy.voice.automatic_notice}".strip()
+    outgoing = compose_reply(case, text, address=team.address, name=team.name, automatic=not decision, to_all=to_all)
+    reply = Reply(
+        answers=case.mail.key,
+        message_id=outgoing.message_id,
+        to=outgoing.recipients,
+        text=text,
+        by=decision.by if decision else SYSTEM,
+    )
+    claim = _Claim(context.records, context.gate, case.id, state["run"], decision, reply, outgoing.raw)
+    try:
+        context.outbox.send(outgoing, claim)
+    except OutcomeUnknown as error:
+        detail = str(error)
+        context.records.update(case.id, lambda case: mark_unconfirmed(case, detail))
+    except NeedsPerson as error:
+        context.gate.note_outcome(error)
+        raise
+    else:
+        context.gate.note_outcome(None)
+    return {}
+
+
+def mark_unconfirmed(case: Case, detail: str) -> None:
+    """A claim with no recorded outcome goes to a person. It is never sent again by itself."""
+    for reply in case.replies:
+        if reply.state == "claimed":
+            reply.state = "unconfirmed"
+            case.hold(Hold.SEND_UNCONFIRMED, f"Look for {reply.message_id} in the mail server's log. {detail}")
+            case.log("unconfirmed", detail)
+            case.rest(Status.UNCONFIRMED)
+
+
+@dataclass
+class _Claim:
+    records: Records
+    gate: Gate
+    case_id: str
+    run: int
+    decision: Decision | None
+    reply: Reply
+    raw: bytes
+
+    def claim(self) -> None:
+        def change(case: Case) -> None:
+            if self._ours(case):
+                return  # our own write, seen again after a broken connection
+            # The store has the last word, whatever a checkpoint says.
+            current = case.status is Status.SENDING and case.run == self.run and case.decision == self.decision
+            answered = any(reply.answers == self.reply.answers and reply.state != "bounced" for reply in case.replies)
+            if not current or answered:
+                raise Superseded
+            if case.holds and not self.decision:
+                raise NeedsPerson(Hold.WROTE_BACK, case.holds.get(Hold.WROTE_BACK, ""))  # the only hold added this late
+            self.gate.last_call()
+            case.replies.append(self.reply)
+
+        self.records.update(self.case_id, change)
+
+    def accepted(self) -> None:
+        def change(case: Case) -> None:
+            if (reply := self._ours(case)) and reply.state in ("claimed", "unconfirmed"):
+                case.log("sent", f"to {', '.join(reply.to)}" + ("" if self.decision else ", automatically"))
+                case.note_delivery(reply)
+                reply.unfiled = self.raw.decode()
+
+        # Only this process knows that the reply went out, so it waits for a Redis that is restarting.
+        for _ in range(_RECORDING_SECONDS):
+            with suppress(RedisError):
+                self.records.update(self.case_id, change, even_if_late=True)
+                return
+            time.sleep(1)
+
+    def declined(self) -> None:
+        self.records.update(self.case_id, lambda case: withdraw_claim(case, self.reply.message_id))
+
+    def _ours(self, case: Case) -> Reply | None:
+        return next((reply for reply in case.replies if reply.message_id == self.reply.message_id), None)

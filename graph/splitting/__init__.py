@@ -1,5 +1,0 @@
-"""Finds the separate requests in one mail, without the language model."""
-
-from graph.splitting.grouping import split_requests
-
-__all__ = ["split_requests"]

@@ -1,0 +1,1 @@
+"""From text to a verdict. Nothing here imports LangGraph or Celery."""

@@ -1,0 +1,1 @@
+"""What the model is asked, and the words that code writes around its answer."""

@@ -1,0 +1,91 @@
+"""Keeps trained models: the shipped one in the user's cache folder, and the taught one in Redis for all workers."""
+
+import hashlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+import platformdirs
+from filelock import FileLock
+from redis import Redis
+
+from backends.encoders.inference import EMBEDDER
+from cases.storage.examples import MODEL_KEY, Examples
+from judgement.intent.model import Model
+
+_TRAINING = "triage:examples:training"
+_TRAINING_SECONDS = 300
+_RECIPE = ("examples.jsonl", "unclear.jsonl", "features.py", "model.py", "training.py")
+
+_current: dict[str, Model] = {}  # at most one, by the version of its examples
+
+
+@cache
+def _recipe() -> str:
+    """Changes with anything that a model depends on, so that an upgrade never uses an older release's."""
+    files = b"".join(Path(__file__).with_name(name).read_bytes() for name in _RECIPE)
+    return hashlib.sha256(files + EMBEDDER.encode()).hexdigest()[:16]
+
+
+@cache
+def shipped_model() -> Model:
+    path = platformdirs.user_cache_path("support-triage") / "classifier" / f"{_recipe()}.npz"
+    if model := _read(path):
+        return model
+    with suppress(OSError):  # a read-only cache costs time, and nothing else
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            if not (model := _read(path)):
+                model = _train_shipped()
+                path.with_suffix(".part").write_bytes(model.to_bytes())
+                path.with_suffix(".part").replace(path)
+    return model or _train_shipped()
+
+
+def current_model(redis: Redis | None, *, may_lag: bool = True) -> Model:
+    """Costs one GET while nothing changes. With `may_lag`, the last model serves while another process trains."""
+    if redis is None or not (version := Examples(redis).version()):
+        return shipped_model()
+    if model := _current.get(version):
+        return model
+    recipe, trained_on = cast(list[bytes | None], redis.hmget(MODEL_KEY, ["recipe", "version"]))
+    usable = recipe == _recipe().encode()
+    if may_lag and trained_on != version.encode() and redis.exists(_TRAINING):
+        return next(iter(_current.values()), None) or (_stored(redis) if usable else None) or shipped_model()
+    model = _stored(redis) if usable else None
+    if not model or trained_on != version.encode():
+        model = _train_and_share(redis, version, model)
+    _current.clear()
+    _current[version] = model
+    return model
+
+
+def _read(path: Path) -> Model | None:
+    try:
+        return Model.from_bytes(path.read_bytes())
+    except OSError:
+        return None
+
+
+def _stored(redis: Redis) -> Model | None:
+    return Model.from_bytes(cast(bytes | None, redis.hget(MODEL_KEY, "arrays")) or b"")
+
+
+def _train_shipped() -> Model:
+    from judgement.intent.training import train  # with SciPy, which judging does not need
+
+    return train([], {})
+
+
+def _train_and_share(redis: Redis, version: str, last: Model | None) -> Model:
+    redis.set(_TRAINING, version, ex=_TRAINING_SECONDS)
+    try:
+        from judgement.intent.training import train
+
+        examples = Examples(redis)
+        model = train(examples.all(), (last or shipped_model()).known_meanings())
+        examples.keep_model(version, {"recipe": _recipe().encode(), "arrays": model.to_bytes()})
+        return model
+    finally:
+        redis.delete(_TRAINING)

@@ -1,0 +1,75 @@
+"""A mail's intent, urgency and holds. The graph and `triage eval intent` both judge with these functions."""
+
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from backends.language_model import Model
+from cases.holds import Hold
+from cases.model import Intent, Urgency
+from judgement.answering import prompts
+from judgement.holds.rules import Holds, Message, OwnRules, holds_for_labels, holds_for_text
+from judgement.intent import Classifier
+
+EMERGENCIES = {Hold.OUTAGE, Hold.DATA_LOSS, Hold.SECURITY, Hold.SAFETY}
+_NEAREST_EXAMPLES = 4
+_PLAIN_FROM = 0.9
+_WEIGHTIEST_FIRST = ("billing", "complex", "bug", "question", "feature")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    intent: Intent
+    urgency: Urgency
+    confidence: float
+    sure: bool
+    holds: Holds
+
+    @property
+    def final_holds(self) -> Holds:
+        """Once nobody else will be asked, doubt is a hold too."""
+        return self.holds if self.sure else self.holds | unsure(self.intent, self.confidence)
+
+
+def unsure(intent: Intent, confidence: float) -> Holds:
+    return {Hold.UNSURE.value: f"Its best guess is {intent}, at {confidence:.0%}."}
+
+
+def judge(message: Message, classifier: Classifier, own: OwnRules, corrected: Intent | None = None) -> Verdict:
+    """With no language model."""
+    judgement = classifier.judge(message.subject, message.text)
+    holds = holds_for_text(message, own)
+    intent, urgency = corrected or judgement.intent, judgement.urgency
+    if urgency in ("low", "medium") and not EMERGENCIES.isdisjoint(holds):
+        urgency = "high"
+    sure = judgement.sure or corrected is not None
+    return Verdict(intent, urgency, judgement.confidence, sure, holds_for_labels(intent, urgency) | holds)
+
+
+def in_context(part: Verdict, whole: Verdict) -> Verdict:
+    """A few words on their own can look off topic. Whether they are a support request shows in the whole mail."""
+    return replace(part, sure=part.sure or (whole.sure and part.confidence >= _PLAIN_FROM))
+
+
+def combined(whole: Verdict, parts: list[Verdict]) -> Verdict:
+    """For a mail with several requests. Any one request's hold holds the mail."""
+    holds = {name: detail for verdict in (*parts, whole) for name, detail in verdict.holds.items()}
+    intent = whole.intent
+    # The classifier calls a mail complex for mixing requests. If each is plain, the split has dealt with that.
+    if holds == {Hold.COMPLEX: ""} and all(part.sure and not part.holds for part in parts):
+        holds = {}
+    if intent not in holds:  # billing and complex are holds too, and keep their label
+        intent = min((part.intent for part in parts), key=_WEIGHTIEST_FIRST.index)
+    urgency = max((verdict.urgency for verdict in (*parts, whole)), key=get_args(Urgency).index)
+    return replace(whole, intent=intent, urgency=urgency, holds=holds)
+
+
+def second_opinion(message: Message, classifier: Classifier, model: Model) -> Intent:
+    examples = classifier.nearest(message.subject, message.text, _NEAREST_EXAMPLES)
+    return model.ask(prompts.intent_prompt(message, examples), prompts.Labels, prompts.LABEL_TOKENS).intent
+
+
+def with_opinion(verdict: Verdict, opinion: Intent) -> Verdict:
+    """Doubt ends only if the model agrees with the classifier. It may add a hold, but never lift one."""
+    if opinion == verdict.intent:
+        return replace(verdict, sure=True)
+    return replace(verdict, holds=verdict.holds | holds_for_labels(opinion, verdict.urgency))

@@ -1,0 +1,1 @@
+"""IMAP, SMTP, OAuth, and what is known about providers."""

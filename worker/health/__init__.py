@@ -1,0 +1,1 @@
+"""Whether each part works, and telling people when one does not."""

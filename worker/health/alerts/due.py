@@ -1,0 +1,88 @@
+"""Which alerts are due. One counts as told only once it is delivered."""
+
+from collections.abc import Callable
+
+from backends.notifications import Alert
+from cases.model import Case, Status
+from worker.health.alerts.memory import Told
+from worker.health.alerts.wording import about_cases, about_service, waiting_since
+from worker.health.status import Report
+from worker.setup.settings import Settings
+
+# Each one's name in an alert, and the checks of `triage status` that it needs.
+FUNCTIONS = {
+    "Intake": ("imap", "fast-workers", "fast-queue", "schedule"),
+    "Sending": ("smtp",),
+    "The model": ("model", "model-worker", "model-queue"),
+}
+_BETWEEN_REMINDERS = 300
+
+Send = Callable[[Alert], bool]
+
+
+class Outages:
+    """A change counts once it has lasted, so a restart or a flapping service stays quiet."""
+
+    def __init__(self, lasting: float) -> None:
+        self._lasting = lasting
+        self._seen: dict[str, tuple[bool, float]] = {}  # whether it is down, and since when
+        self.settled: dict[str, str] = {}  # why it is down; empty if it works
+
+    def observe(self, name: str, problem: str, now: float) -> None:
+        if name not in self._seen or self._seen[name][0] != bool(problem):
+            self._seen[name] = (bool(problem), now)
+        if now - self._seen[name][1] >= self._lasting:
+            self.settled[name] = problem
+        else:
+            self.settled.pop(name, None)
+
+    def observe_report(self, report: Report, now: float) -> None:
+        for name, needed in FUNCTIONS.items():
+            checks = [check for check in report.checks if check.name in needed]
+            problem = " ".join(check.detail for check in checks if check.state == "down")
+            if problem or all(check.state != "unknown" for check in checks):
+                self.observe(name, problem, now)
+
+
+def tell_of_outages(send: Send, told: Told, outages: Outages, settings: Settings) -> None:
+    for name, problem in outages.settled.items():
+        if problem and name not in told.down:
+            if send(about_service(f"{name} is down", problem, "failure", settings)):
+                told.down.append(name)
+        elif not problem and name in told.down and send(about_service(f"{name} works again", "", "success", settings)):
+            told.down.remove(name)
+
+
+def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Settings, now: float) -> None:
+    told.keep_only({case.id for case in waiting})
+    pressing = {case.id: state for case in waiting if (state := _pressing(case))}
+    new = [case for case in waiting if case.id in pressing and told.at_once.get(case.id) != pressing[case.id]]
+    if not new or send(about_cases("Cases that need a person now", new, "failure", settings)):
+        told.at_once = pressing
+    if settings.mode == "shadow":  # every case waits there, and nobody is meant to answer it
+        return
+
+    others = [case for case in waiting if case.id not in pressing]
+    news = any(told.in_digest.get(case.id) != len(case.mails) for case in others)
+    digest_due = news and now - told.digest_at >= settings.digest_minutes * 60
+    if digest_due and send(about_cases("Cases waiting for review", others, "info", settings)):
+        told.digest_at, told.in_digest = now, {case.id: len(case.mails) for case in others}
+
+    overdue = [case for case in waiting if _needs_reminder(case, told, settings, now)]
+    reminder_due = overdue and now - told.reminder_at >= min(_BETWEEN_REMINDERS, settings.digest_minutes * 60)
+    if reminder_due and send(about_cases("Cases past their time limit", overdue, "warning", settings)):
+        told.reminder_at = now
+        told.reminded |= {case.id: now for case in overdue}
+
+
+def _pressing(case: Case) -> str:
+    """Changes when there is news: a further mail, or a further reply in doubt."""
+    if case.status is Status.UNCONFIRMED:
+        return f"unconfirmed {case.run} {len(case.mails)}"
+    return f"critical {len(case.mails)}" if case.urgency == "critical" else ""
+
+
+def _needs_reminder(case: Case, told: Told, settings: Settings, now: float) -> bool:
+    """At its limit, and then each time that its wait has doubled."""
+    since, limit = waiting_since(case), getattr(settings, f"{case.urgency or 'high'}_minutes") * 60
+    return bool(now - since >= max(limit, 2 * (told.reminded.get(case.id, since) - since)))

@@ -1,0 +1,31 @@
+"""The alerts' texts."""
+
+from backends.notifications import Alert, Level
+from cases.holds import explain
+from cases.model import Case
+from mail.reading.automated import ALERT_PREFIX
+from worker.health.status import ago
+from worker.setup.settings import Settings
+
+_LISTED = 10  # chat services cut long messages
+
+
+def waiting_since(case: Case) -> float:
+    return case.unanswered[0].received_at.timestamp()
+
+
+def about_cases(what: str, cases: list[Case], level: Level, settings: Settings) -> Alert:
+    lines = [_line(case, settings) for case in cases[:_LISTED]]
+    if len(cases) > _LISTED:
+        lines.append(f"And {len(cases) - _LISTED} more: {settings.page_url}/")
+    return Alert(f"{ALERT_PREFIX} {what}: {len(cases)}", "\n\n".join(lines), level)
+
+
+def about_service(news: str, detail: str, level: Level, settings: Settings) -> Alert:
+    return Alert(f"{ALERT_PREFIX} {news}", f"{detail}\n{settings.page_url}/".strip(), level)
+
+
+def _line(case: Case, settings: Settings) -> str:
+    labels = ", ".join(filter(None, [case.urgency, case.intent, case.status]))
+    why = " ".join(explain(name, "") for name in list(case.holds)[:3])  # a hold's detail can quote the mail
+    return f"Case {case.id} ({labels}) came {ago(waiting_since(case))}. {why}\n{settings.page_url}/cases/{case.id}"

@@ -1,0 +1,57 @@
+"""Has the Celery processes record their signs of life, for `triage status`."""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import TYPE_CHECKING, Any
+
+from celery import signals
+from redis import Redis
+
+from cases.errors import NeedsPerson
+from cases.holds import Hold
+from cases.storage.health import keep_pulse, note_pulse
+from worker import queues
+from worker.health.probes import ATTEMPT_COUNTS_FOR
+from worker.setup.logs import scrub
+
+if TYPE_CHECKING:  # slow to import, and the schedule has no use for it
+    from backends.language_model import Answer, Messages, Model
+
+_GOOD_FOR = 40
+
+
+def watch_schedule(redis: Redis) -> None:
+    signals.after_task_publish.connect(lambda **_: keep_pulse(redis, "schedule", _GOOD_FOR), weak=False)
+
+
+def watch_fast_worker(redis: Redis) -> None:
+    def beat() -> None:
+        while True:
+            keep_pulse(redis, "fast-worker", _GOOD_FOR)
+            time.sleep(queues.SWEEP_SECONDS)
+
+    def note_step(task: Any, state: str, **_: object) -> None:
+        if task.name == queues.ADVANCE and state == "SUCCESS":
+            keep_pulse(redis, "fast-step", _GOOD_FOR)
+
+    signals.worker_ready.connect(lambda **_: threading.Thread(target=beat, daemon=True).start(), weak=False)
+    signals.task_postrun.connect(note_step, weak=False)
+
+
+class WatchedModel:
+    """Ollama can list a model that it cannot run, so the real calls count as well as the probe."""
+
+    def __init__(self, model: Model, redis: Redis) -> None:
+        self._model, self._redis = model, redis
+
+    def ask(self, messages: Messages, shape: type[Answer], max_tokens: int) -> Answer:
+        try:
+            answer = self._model.ask(messages, shape, max_tokens)
+        except NeedsPerson as error:
+            problem = scrub(str(error)) if error.hold is Hold.MODEL_UNAVAILABLE else ""
+            note_pulse(self._redis, "model-call", ATTEMPT_COUNTS_FOR, problem)
+            raise
+        keep_pulse(self._redis, "model-call", ATTEMPT_COUNTS_FOR)
+        return answer

@@ -1,0 +1,190 @@
+"""How the installation is doing, as plain data. It reads what the parts recorded, in a fixed number of steps."""
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from redis import AuthenticationError, Redis, RedisError, ResponseError
+
+from cases.errors import SettingsError
+from cases.model import UNANSWERED, Status
+from cases.storage.batches import Batch, recent_batches
+from cases.storage.format import require_format
+from cases.storage.health import Part, Service, Work, read_pulse
+from cases.storage.pause import Switch, current_pause, last_resume
+from cases.storage.store import CaseStore
+from worker.queues import FAST, PROMPT
+from worker.setup.logs import scrub
+from worker.setup.settings import Settings
+
+STALLED_SECONDS = 600
+_FAILURES_IN_A_ROW = 3  # fewer may be one mail's fault
+_OPEN = (*UNANSWERED, Status.UNCONFIRMED)
+
+# "unknown": no recent probe, which the checks of the workers explain. "off": not in use.
+State = Literal["ok", "down", "unknown", "off"]
+Verdict = tuple[State, str]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: State
+    detail: str
+
+
+@dataclass(frozen=True)
+class OpenCase:
+    id: str
+    status: Status
+    since: float
+
+
+@dataclass(frozen=True)
+class Figures:
+    last_good_poll: float | None
+    queues: dict[str, int]
+    cases: dict[Status, int]
+    oldest_open: OpenCase | None
+    paused: Switch | None
+    resumed: Switch | None
+    batches: list[Batch]
+
+
+@dataclass(frozen=True)
+class Report:
+    checks: list[Check]
+    figures: Figures | None = None  # None when Redis cannot be read
+
+    def problems(self, only: Collection[str] = ()) -> list[Check]:
+        """Redis always counts, because nothing works without it."""
+        return [c for c in self.checks if c.state == "down" and (not only or c.name in (*only, "redis"))]
+
+
+def ago(moment: float) -> str:
+    seconds = max(int(time.time() - moment), 0)
+    units = ((86_400, "days"), (3600, "h"), (60, "min"))
+    return next((f"{seconds // size} {name} ago" for size, name in units if seconds >= 2 * size), f"{seconds} s ago")
+
+
+def _redis(redis: Redis) -> Verdict:
+    try:
+        redis.set("triage:writable", "", ex=60)
+    except ResponseError as error:
+        return "down", f"Redis refuses writes: {error} Check its memory and disk, and that it is not a replica."
+    return "ok", "takes writes"
+
+
+def _alive(redis: Redis, part: Part, what: str, command: str) -> Verdict:
+    pulse = read_pulse(redis, part)
+    if not pulse.overdue:
+        return "ok", f"seen {ago(pulse.at)}"
+    seen = f"was last seen {ago(pulse.at)}" if pulse.at else "has not run yet"
+    return "down", f"{what} {seen}. Start it with `triage run` or `triage {command}`."
+
+
+def _imap(redis: Redis) -> Verdict:
+    pulse = read_pulse(redis, "poller")
+    if pulse.problem and not pulse.overdue:
+        return "down", f"New mail is not being read: {pulse.problem}."
+    return _alive(redis, "poller", "The poller", "poll")
+
+
+def _service(redis: Redis, service: Service, configured: object, attempts: Work | None = None) -> Verdict:
+    """A pulse counts even if the service is not set here, since this machine may lack the workers' settings."""
+    probe = read_pulse(redis, service)
+    if probe.problem and not probe.overdue:
+        return "down", probe.problem
+    if attempts and (last := read_pulse(redis, attempts)).failures >= _FAILURES_IN_A_ROW:
+        # A probe that passes says nothing of these, so only a try that works shows that they are over.
+        return "unknown" if last.overdue else "down", f"The last {last.failures} tries failed: {last.problem}"
+    if not probe.overdue:
+        return "ok", f"worked {ago(probe.at)}"
+    return ("unknown", "not tried lately") if configured else ("off", "not in use")
+
+
+def _moving(redis: Redis, work: Work, owed_since: list[float | None]) -> Verdict:
+    """A long queue is no fault while it moves."""
+    since = min((moment for moment in owed_since if moment is not None), default=None)
+    if since is None:
+        return "ok", "nothing is owed"
+    still_since = max(since, read_pulse(redis, work).at)
+    if time.time() - still_since > STALLED_SECONDS:
+        return "down", f"Cases wait for a worker, but the last movement was {ago(still_since)}. Restart the workers."
+    return "ok", "moving"
+
+
+def _fast_queue(redis: Redis) -> Verdict:
+    store = CaseStore(redis)
+    # A little ahead, because the sweep pushes the cases that it has just woken a few seconds on.
+    return _moving(redis, "fast-step", [case.wake_at for case in store.each(store.due(time.time() + 10, 10))])
+
+
+def _model_queue(redis: Redis) -> Verdict:
+    store = CaseStore(redis)
+    return _moving(redis, "model-call", [case.model_wait_since for case in store.each(store.model_queue(10))])
+
+
+CHECKS: dict[str, Callable[[Redis, Settings], Verdict]] = {
+    "redis": lambda redis, _: _redis(redis),
+    "imap": lambda redis, _: _imap(redis),
+    "smtp": lambda redis, settings: _service(redis, "smtp", settings.mode != "shadow", "send"),
+    "model": lambda redis, _: _service(redis, "model", True, "model-call"),
+    "fast-workers": lambda redis, _: _alive(redis, "fast-worker", "A fast worker", "work"),
+    "fast-queue": lambda redis, _: _fast_queue(redis),
+    "model-worker": lambda redis, _: _alive(redis, "model-worker", "The model worker", "work"),
+    "model-queue": lambda redis, _: _model_queue(redis),
+    "schedule": lambda redis, _: _alive(redis, "schedule", "The schedule", "beat"),
+    "docs": lambda redis, settings: _service(redis, "docs", settings.docs),
+    "tracker": lambda redis, settings: _service(redis, "tracker", settings.github_repo),
+    "customers": lambda redis, settings: _service(
+        redis, "customers", settings.customers_file or settings.customers_url
+    ),
+    "alerts": lambda redis, settings: _service(redis, "alerts", settings.alert_urls),
+}
+
+
+def require_checks(names: Collection[str]) -> None:
+    if unknown := set(names) - set(CHECKS):
+        raise SettingsError(f"There is no check called {min(unknown)!r}. Choose from {', '.join(CHECKS)}.")
+
+
+def read_status(redis: Redis, settings: Settings) -> Report:
+    try:
+        require_format(redis)
+        verdicts = {name: check(redis, settings) for name, check in CHECKS.items()}
+        checks = [Check(name, state, scrub(detail)) for name, (state, detail) in verdicts.items()]
+        return Report(checks, _figures(CaseStore(redis)))
+    except AuthenticationError:
+        return redis_down("it refuses our user or password")
+    except RedisError as error:
+        return redis_down(error)
+
+
+def redis_down(why: object) -> Report:
+    detail = f"Redis failed: {scrub(str(why)).rstrip('.')}. Check that it is running, and TRIAGE_REDIS_URL."
+    others = [Check(name, "unknown", "Redis holds the answer") for name in CHECKS if name != "redis"]
+    return Report([Check("redis", "down", detail), *others])
+
+
+def _figures(store: CaseStore) -> Figures:
+    redis, counts, oldest = store.redis, store.counts(), store.oldest(*_OPEN)
+    paused = current_pause(redis)
+    queues = {
+        "fast": redis.llen(FAST) + redis.llen(PROMPT),
+        "model": store.model_queue_length(),
+        "sending": counts[Status.SENDING],
+        "person": store.needing_person_count(),
+        "unconfirmed": counts[Status.UNCONFIRMED],
+        "failed": counts[Status.FAILED],
+    }
+    return Figures(
+        last_good_poll=read_pulse(redis, "poller").last_good or None,
+        queues=queues,
+        cases=counts,
+        oldest_open=OpenCase(oldest.id, oldest.status, oldest.mails[0].received_at.timestamp()) if oldest else None,
+        paused=paused,
+        resumed=None if paused else last_resume(redis),
+        batches=recent_batches(redis),
+    )

@@ -1,0 +1,75 @@
+"""From the settings to a mail server and its login: a password, or a provider's token."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from basics.loopback import is_loopback
+from cases.errors import SettingsError
+from mail.transport import oauth as grants
+from mail.transport.providers import PROVIDERS, Provider, provider_at
+from mail.transport.server import MailServer
+
+if TYPE_CHECKING:
+    from worker.setup.settings import Settings
+
+
+def provider(settings: "Settings", protocol: str) -> Provider | None:
+    """Who runs the "imap" or the "smtp" server. They may differ, as when replies go through a relay."""
+    if not getattr(settings, f"{protocol}_url"):
+        return None
+    server = located(settings, protocol)
+    return provider_at(server.host) or (PROVIDERS[str(settings.oauth)] if _takes_token(settings, server) else None)
+
+
+def located(settings: "Settings", protocol: str) -> MailServer:
+    password = getattr(settings, f"{protocol}_password").get_secret_value()
+    return MailServer.from_url(getattr(settings, f"{protocol}_url"), protocol, password, settings.ca_file)
+
+
+def _takes_token(settings: "Settings", server: MailServer) -> bool:
+    if not settings.oauth or not server.user or server.password:
+        return False
+    # A token opens the whole mailbox, so a relay whose password was forgotten must not be handed one.
+    if known := provider_at(server.host):
+        return known.name == settings.oauth
+    return is_loopback(server.host) or bool(settings.oauth_url)
+
+
+def with_login(settings: "Settings", protocol: str) -> MailServer:
+    settings.require(f"{protocol}_url")
+    server = located(settings, protocol)
+    if _takes_token(settings, server):
+        return replace(server, tokens=grants.tokens_for(_grant(settings, server.user), settings.ca_file))
+    if settings.oauth and not server.user and server.host == urlsplit(PROVIDERS[settings.oauth].smtp_form).hostname:
+        raise SettingsError("TRIAGE_SMTP_URL is wrong: it names no user. Put the mailbox's address before the host.")
+    if server.user and not server.password:
+        if settings.oauth:
+            raise SettingsError(
+                f"TRIAGE_{protocol.upper()}_PASSWORD is not set, and {server.host} is not a server of "
+                f"{settings.oauth.title()}'s, so it gets no token. Set that, or mend TRIAGE_{protocol.upper()}_URL."
+            )
+        if settings.oauth_key_file or settings.oauth_client_id:
+            raise SettingsError("TRIAGE_OAUTH is not set. Set it to google or microsoft.")
+        settings.require(f"{protocol}_password")
+    return server
+
+
+def _grant(settings: "Settings", mailbox: str) -> grants.Grant:
+    secret = settings.oauth_client_secret.get_secret_value()
+    if settings.oauth == "microsoft":
+        settings.require("oauth_tenant", "oauth_client_id", "oauth_client_secret")
+        url = settings.oauth_url or grants.MICROSOFT_AUTHORITY
+        return grants.MicrosoftApp(url, settings.oauth_tenant, settings.oauth_client_id, secret)
+    if settings.oauth_key_file and settings.oauth_refresh_token:
+        raise SettingsError("TRIAGE_OAUTH_KEY_FILE and TRIAGE_OAUTH_REFRESH_TOKEN are both set. Keep one.")
+    if settings.oauth_key_file:
+        try:
+            return grants.read_google_key(settings.oauth_key_file, mailbox, settings.oauth_url)
+        except ValueError as error:
+            raise SettingsError(f"TRIAGE_OAUTH_KEY_FILE is wrong: {error}.") from None
+    if not (settings.oauth_client_id or settings.oauth_refresh_token):
+        raise SettingsError("Google needs TRIAGE_OAUTH_KEY_FILE or TRIAGE_OAUTH_REFRESH_TOKEN, and neither is set.")
+    settings.require("oauth_client_id", "oauth_client_secret", "oauth_refresh_token")
+    url = settings.oauth_url or grants.GOOGLE_TOKEN_URL
+    return grants.GoogleUser(url, settings.oauth_client_id, secret, settings.oauth_refresh_token.get_secret_value())

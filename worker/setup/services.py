@@ -1,0 +1,59 @@
+"""Builds the clients that a run needs from the settings."""
+
+from redis import Redis
+
+from backends.bugs import Bugs
+from backends.knowledge import KnowledgeBase
+from backends.language_model import Model, OllamaModel
+from cases.records import Records
+from graph.context import Context, Gate, Policy, Team
+from judgement.answering.wording import Voice
+from judgement.holds.rules import OwnRules
+from judgement.intent import Classifier
+from mail.transport.outbox import Outbox
+from worker.setup.customers import open_customers
+from worker.setup.settings import Settings
+
+
+def open_docs(settings: Settings) -> KnowledgeBase:
+    return KnowledgeBase(settings.docs, settings.home / "index")
+
+
+def open_model(settings: Settings) -> Model:
+    return OllamaModel(settings.ollama_url.get_secret_value(), settings.ollama_model, settings.model_timeout)
+
+
+class Services:
+    """What lasts from case to case within one process."""
+
+    def __init__(self, settings: Settings, redis: Redis | None, model: Model | None = None) -> None:
+        """`redis` holds the examples that the classifier has learned. Without it, only the shipped ones count."""
+        self.settings = settings
+        self.model = model or open_model(settings)
+        self.classifier = Classifier(redis)
+        self.docs = open_docs(settings)
+        self.customers = open_customers(settings)
+        self.policy = Policy(
+            own_rules=OwnRules(settings.hold_senders, settings.hold_domains, settings.hold_phrases),
+            voice=Voice(
+                signature=settings.signature,
+                automatic_notice=settings.automatic_notice,
+                bug_acknowledgement=settings.bug_acknowledgement,
+                feature_acknowledgement=settings.feature_acknowledgement,
+                tone=settings.tone,
+                guidance=settings.guidance,
+            ),
+            passages=settings.draft_passages,
+            consult_model=settings.consult_model,
+            rephrasings=settings.rephrase_searches,
+            customer_fields=settings.customer_fields,
+            hold_tiers=settings.hold_tiers,
+        )
+
+    def context(self, records: Records, bugs: Bugs, outbox: Outbox, gate: Gate) -> Context:
+        settings = self.settings
+        # A dry run needs no mailbox settings.
+        team = Team(settings.address or "support@example.invalid", settings.name, settings.mode)
+        return Context(
+            team, self.policy, records, self.model, self.classifier, self.docs, bugs, self.customers, outbox, gate
+        )

@@ -1,0 +1,355 @@
+"""Every setting, with its default and its check."""
+
+import getpass
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    IPvAnyAddress,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
+
+from cases.errors import SettingsError
+from cases.model import Mode
+from mail.reading.addressing import Ours
+from mail.reading.headers import is_address
+from mail.transport import oauth as grants
+from mail.transport.providers import Provider, ProviderName
+from mail.transport.server import MailServer, tls_context
+from worker.setup import mail_login
+
+
+def _split_list(value: Any) -> Any:
+    """A variable cannot hold a list, so text separated by commas, semicolons or spaces counts as one."""
+    return re.findall(r"[^\s,;\[\]\"']+", value) if isinstance(value, str) else value
+
+
+def _split_phrases(value: Any) -> Any:
+    """The same for items that have spaces in them."""
+    items = re.split(r"[,;\n]", value.strip("[] ")) if isinstance(value, str) else value
+    if not isinstance(items, list | tuple):
+        return items
+    return [phrase for item in items if (phrase := str(item).strip().strip("\"'“”"))]
+
+
+Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_phrases)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
+Minutes = Annotated[float, Field(gt=0, le=525_600)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("support-triage"))
+    address: str = ""
+    name: str = ""
+    mode: Mode = "auto"
+    reviewer: str = ""
+
+    signature: str = "Kind regards,\nThe support team"
+    automatic_notice: str = (
+        "This reply was sent automatically. If it does not help, write back and a person will read it."
+    )
+    bug_acknowledgement: str = "Thank you for reporting this, and sorry for the trouble."
+    feature_acknowledgement: str = "Thank you for the suggestion. We have received it."
+    tone: str = Field("", max_length=200)
+    guidance: str = Field("", max_length=1000)
+    draft_passages: int = Field(1, ge=1, le=3)
+    consult_model: bool = False
+    rephrase_searches: int = Field(0, ge=0, le=2)
+
+    github_repo: str = ""
+    github_token: SecretStr = SecretStr("")
+    github_url: str = "https://api.github.com"
+    incident_reporters: int = Field(5, ge=2)
+    incident_minutes: float = Field(30, gt=0, le=10_080)
+    fixed_notice: str = Field("The problem that you reported, {ticket}, is now fixed.", min_length=1)
+
+    customers_file: Path | None = None
+    customers_url: str = ""
+    customers_token: SecretStr = SecretStr("")
+    customer_fields: Phrases = ()
+    hold_tiers: Phrases = ()
+
+    hold_senders: Names = ()
+    hold_domains: Names = ()
+    hold_phrases: Phrases = ()
+
+    aliases: Names = ()
+    form_senders: Names = ()
+    trusted_mail_servers: Names = ()
+    settle_seconds: float = Field(10, ge=0, le=86_400)
+    auto_replies_per_sender: int = Field(5, ge=0)
+    auto_replies_per_hour: int = Field(200, ge=0)
+
+    sent_folder: str = ""
+    file_in_sent: bool | None = None
+    sends_per_minute: int | None = Field(None, ge=1)
+    sends_per_day: int | None = Field(None, ge=1)
+
+    imap_url: str = ""
+    imap_password: SecretStr = SecretStr("")
+    smtp_url: str = ""
+    smtp_password: SecretStr = SecretStr("")
+    ca_file: Path | None = None
+    poll_seconds: Seconds = 10
+    retry_seconds: Seconds = 900
+
+    oauth: ProviderName | None = None
+    oauth_key_file: Path | None = None
+    oauth_tenant: str = ""
+    oauth_client_id: str = ""
+    oauth_client_secret: SecretStr = SecretStr("")
+    oauth_refresh_token: SecretStr = SecretStr("")
+    oauth_url: str = ""
+
+    redis_url: SecretStr = SecretStr("")
+    ollama_url: SecretStr = SecretStr("")
+    model: str = "qwen2.5:1.5b"
+    model_timeout: Seconds = 50
+    docs: Path | None = None
+    fast_workers: int = Field(3, ge=1, le=64)
+
+    web_host: str = "127.0.0.1"
+    web_port: int = Field(8025, ge=1, le=65_535)
+    web_url: str = ""
+    web_proxy: IPvAnyAddress | None = None
+    alert_urls: SecretStr = SecretStr("")
+    digest_minutes: Minutes = 60
+    critical_minutes: Minutes = 30
+    high_minutes: Minutes = 120
+    medium_minutes: Minutes = 480
+    low_minutes: Minutes = 1440
+    outage_seconds: float = Field(90, ge=0, le=86_400)
+
+    retry_cron: str = "* * * * *"
+    reprocess_cron: str = "0 3 * * *"
+    retention_days: float | None = Field(None, gt=0, le=36_500)
+    log_format: Literal["text", "json"] | None = None
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = Field(None, ge=1, le=65_535)
+
+    @field_validator("mode", "oauth", "log_format", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("address")
+    @classmethod
+    def _one_address(cls, address: str) -> str:
+        if address and not is_address(address):
+            raise ValueError("it must be one bare address, such as support@example.com")
+        return address
+
+    @field_validator("aliases", "form_senders", "hold_senders")
+    @classmethod
+    def _address_list(cls, addresses: tuple[str, ...]) -> tuple[str, ...]:
+        addresses = tuple(address.strip() for address in addresses)
+        if not all(map(is_address, addresses)):
+            raise ValueError("it must list bare addresses, such as help@example.com, sales@example.com")
+        return addresses
+
+    @field_validator("hold_domains")
+    @classmethod
+    def _domain_list(cls, domains: tuple[str, ...]) -> tuple[str, ...]:
+        domains = tuple(domain.strip().lstrip("*@.") for domain in domains)
+        if not all(is_address(f"anyone@{domain}") for domain in domains):
+            raise ValueError("it must list domains, such as example.com, example.org")
+        return domains
+
+    @field_validator("imap_url", "smtp_url")
+    @classmethod
+    def _mail_url(cls, url: str, info: ValidationInfo) -> str:
+        if url:
+            MailServer.from_url(url, str(info.field_name).removesuffix("_url"))
+        return url
+
+    @field_validator("oauth_key_file", mode="before")
+    @classmethod
+    def _not_the_key_itself(cls, path: Any) -> Any:
+        # Errors name the path, so a key pasted in its place would be printed.
+        if re.search(r"[{\n]|PRIVATE KEY", str(path)):
+            raise ValueError("it must be the key file's path, not its content")
+        return path
+
+    @field_validator("oauth_tenant")
+    @classmethod
+    def _one_tenant(cls, tenant: str) -> str:
+        shared = tenant.lower() in ("common", "organizations", "consumers")
+        if tenant and (shared or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]*", tenant)):
+            raise ValueError("it must be your directory (tenant) ID, or a domain such as example.onmicrosoft.com")
+        return tenant
+
+    @field_validator("oauth_url", "github_url", "customers_url")
+    @classmethod
+    def _service_url(cls, url: str) -> str:
+        if url and not grants.is_safe_endpoint(url):
+            raise ValueError("it must be an https URL with no user or query; http is for loopback only")
+        return url
+
+    @field_validator("oauth_url")
+    @classmethod
+    def _token_url(cls, url: str, info: ValidationInfo) -> str:
+        if url and info.data.get("oauth") == "microsoft":
+            parts = urlsplit(url)
+            if parts.scheme != "https" or parts.path.strip("/"):  # msal refuses http even on loopback
+                raise ValueError(f"for Microsoft write it as {grants.MICROSOFT_AUTHORITY}: https, without the tenant")
+        return url
+
+    @field_validator("github_repo")
+    @classmethod
+    def _repository(cls, repository: str) -> str:
+        repository = re.sub(r"^https://github\.com/|(\.git|/issues)?/?$", "", repository)
+        if repository and not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
+            raise ValueError("write it as OWNER/NAME")
+        return repository
+
+    @field_validator("web_url")
+    @classmethod
+    def _page_url(cls, url: str) -> str:
+        if url and not re.fullmatch(r"https?://[^\s/?#@]+/?", url):
+            raise ValueError("write it as https://desk.example.com, with no path")
+        return url.rstrip("/")
+
+    @field_validator("alert_urls", mode="before")
+    @classmethod
+    def _url_list(cls, urls: Any) -> Any:
+        """Kept apart by spaces. A comma separates only where a URL follows, since one may stand inside a URL."""
+        text = " ".join(map(str, urls)) if isinstance(urls, list) else urls
+        return " ".join(re.split(r"[\s,;]+(?=[a-zA-Z]\w*://)", text.strip(" \n,;"))) if isinstance(text, str) else text
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis_url(cls, url: SecretStr) -> SecretStr:
+        return _checked_url(url, ("redis", "rediss", "unix"), "redis://:password@host:6379/0 or unix:///path/to/socket")
+
+    @field_validator("ollama_url")
+    @classmethod
+    def _ollama_url(cls, url: SecretStr) -> SecretStr:
+        return _checked_url(url, ("http", "https"), "http://host:11434")
+
+    @field_validator("retry_cron", "reprocess_cron", mode="before")
+    @classmethod
+    def _cron(cls, value: Any) -> str:
+        from cronsim import CronSim, CronSimError
+
+        fields = ["off"] if value is False else str(value).lower().split()
+        if fields != ["off"]:
+            try:
+                if len(fields) != 5:
+                    raise CronSimError
+                next(CronSim(" ".join(fields), datetime.now()))
+            except (CronSimError, StopIteration, ValueError):
+                raise ValueError('write it as five cron fields, such as "0 3 * * *", or as off') from None
+        return " ".join(fields)
+
+    @field_validator("model")
+    @classmethod
+    def _model_name(cls, model: str) -> str:
+        if not re.fullmatch(r"hf:[\w.-]+/[\w.-]+" if model.startswith("hf:") else r"\w[\w./:-]*", model, re.ASCII):
+            raise ValueError("it must be an Ollama model such as qwen2.5:1.5b, or hf:OWNER/NAME")
+        return model
+
+    def require(self, *names: str) -> None:
+        if missing := [variable(name) for name in names if not getattr(self, name)]:
+            verb = "is" if len(missing) == 1 else "are"
+            raise SettingsError(f"{', '.join(missing)} {verb} not set. `triage init` writes the settings.")
+
+    def check_paths(self) -> None:
+        """For commands that use them. A reviewer's machine need not have the docs."""
+        if self.docs and not self.docs.is_dir():
+            raise SettingsError(f"TRIAGE_DOCS is wrong: {self.docs} is not a folder. Name the help articles' folder.")
+        self.check_ca_file()
+
+    def check_ca_file(self) -> None:
+        if not self.ca_file:
+            return
+        if not self.ca_file.is_file():
+            raise SettingsError(f"TRIAGE_CA_FILE is wrong: {self.ca_file} is not a file. Name a PEM certificate file.")
+        try:
+            tls_context(self.ca_file)
+        except OSError:
+            problem = f"no certificate can be read from {self.ca_file}"
+            raise SettingsError(f"TRIAGE_CA_FILE is wrong: {problem}. Name a PEM certificate file.") from None
+
+    @property
+    def ours(self) -> Ours:
+        return Ours(tuple(filter(None, [self.address, *self.aliases])), self.form_senders, self.trusted_mail_servers)
+
+    @property
+    def send_limits(self) -> dict[int, int]:
+        """Window in seconds -> how many replies may go out within it."""
+        limits = {60: self.sends_per_minute, 86_400: self.sends_per_day}
+        if provider := self.provider("smtp"):
+            server = mail_login.located(self, "smtp")
+            limits[60] = limits[60] or provider.per_minute
+            limits[86_400] = limits[86_400] or provider.daily_limit(server.host, server.user)
+        return {window: limit for window, limit in limits.items() if limit}
+
+    @property
+    def files_in_sent(self) -> bool:
+        """Unless the provider does. It files in the mailbox that logged in, which may not be the one we read."""
+        if self.file_in_sent is not None:
+            return self.file_in_sent
+        provider = self.provider("smtp")
+        if not provider or provider is not self.provider("imap"):
+            return True
+        imap, smtp = mail_login.located(self, "imap"), mail_login.located(self, "smtp")
+        return not (provider.files_sent_mail(smtp.host) and imap.user.lower() == smtp.user.lower())
+
+    @property
+    def imap(self) -> MailServer:
+        return mail_login.with_login(self, "imap")
+
+    @property
+    def smtp(self) -> MailServer:
+        return mail_login.with_login(self, "smtp")
+
+    def provider(self, protocol: str) -> Provider | None:
+        return mail_login.provider(self, protocol)
+
+    @property
+    def ollama_model(self) -> str:
+        """The model's name inside Ollama."""
+        return re.sub(r"^hf:", "hf-", self.model).lower() if self.model.startswith("hf:") else self.model
+
+    @property
+    def page_url(self) -> str:
+        return self.web_url or f"http://127.0.0.1:{self.web_port}"
+
+    @property
+    def reviewer_name(self) -> str:
+        return self.reviewer or getpass.getuser()
+
+    def revealed(self) -> dict[str, Any]:
+        """As JSON values, secrets included. Only for handing to our own child processes, through a pipe."""
+        secrets = {name: value.get_secret_value() for name, value in self if isinstance(value, SecretStr)}
+        return self.model_dump(mode="json") | secrets
+
+
+def variable(name: str) -> str:
+    return f"TRIAGE_{name.upper()}"
+
+
+def _checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
+    try:
+        parts = urlsplit(url.get_secret_value())
+        located = parts.path if parts.scheme == "unix" else parts.hostname and parts.port != 0
+        bad_database = parts.scheme.startswith("redis") and not re.fullmatch(r"/?\d*", parts.path)
+        valid = parts.scheme in schemes and located and not bad_database
+    except ValueError:
+        valid = False
+    if url and not valid:
+        raise ValueError(f"write it as {example}")
+    return url

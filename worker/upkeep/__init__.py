@@ -1,0 +1,1 @@
+"""Looks after what is stored: retention, erasure, backups and owed notices."""

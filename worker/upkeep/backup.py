@@ -1,0 +1,198 @@
+"""Backs the store up while it is in use, and restores it so that nothing is answered twice.
+
+A case is stored whole, so each is consistent by itself, and the indexes are rebuilt from the cases. Checkpoints are
+left out: no run may go on unseen after a restore. So a backup fits either saver.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import cast
+
+from redis import DataError, Redis, WatchError
+from redis.client import Pipeline
+
+from backends.bugs import records as bugs
+from backends.bugs.built_in import skip_numbers
+from cases.errors import Refused
+from cases.holds import Hold
+from cases.model import CLOSED, Case, Status
+from cases.storage.connection import texts
+from cases.storage.dumps import Dump, dump_keys, from_json, load_key, to_json
+from cases.storage.format import FORMAT, FORMAT_KEY, RESTORING, require_format
+from cases.storage.lease import leased
+from cases.storage.restored import note_restore
+from cases.storage.store import DERIVED_KEYS, CaseStore
+from cases.storage.threads import steps_key
+from worker.upkeep.backup_file import Line, damaged, read_backup, write_backup
+
+_CURSORS = ("triage:cursors", "triage:old-mail")
+_OF_CASES = ("triage:case:*", "triage:mail:*", "triage:steps:*", "triage:thread:*", *DERIVED_KEYS)
+# What running processes leave behind. It is not backed up, and a store that has nothing else is empty.
+_PASSING = (
+    FORMAT_KEY,
+    RESTORING,
+    "triage:saver",
+    "triage:lease:*",
+    "triage:unfinished-attempts",
+    "triage:health",
+    "triage:writable",
+    "triage:reprocessing:*",
+    "triage:probed:*",
+    "triage:sent-folder",
+    "triage:shown:*",
+    "triage:batch*",
+    "triage:examples:training",
+    "triage:github:*",
+    "triage:session:*",
+    "triage:limit:login:*",
+    "triage:alerts:*",
+)
+_SWITCHES = ("triage:paused", "triage:resumed")
+_TICKETS_A_DAY = 1000  # more than are ever filed
+_DAY = 86_400
+_CHUNK = 500
+
+
+@dataclass
+class Tally:
+    cases: int = 0
+    open_cases: int = 0
+
+    def count(self, case: Case) -> None:
+        self.cases += 1
+        self.open_cases += case.status not in CLOSED
+
+
+def back_up(redis: Redis, path: Path) -> Tally:
+    tally = Tally()
+    write_backup(path, _lines(CaseStore(redis), tally))
+    return tally
+
+
+def _lines(store: CaseStore, tally: Tally) -> Iterator[Line]:
+    # The cursors come first: mail that this backup misses must lie beyond them.
+    yield from dump_keys(store.redis, _CURSORS)
+    first = store.ids(Status)
+    yield from _cases(store, first, tally)
+    # After the cases, so that it has each ticket that they name.
+    yield from _shared(store.redis)
+    yield from _cases(store, sorted(set(store.ids(Status)) - set(first)), tally)
+
+
+def _cases(store: CaseStore, ids: list[str], tally: Tally) -> Iterator[Line]:
+    for start in range(0, len(ids), _CHUNK):
+        chunk = ids[start : start + _CHUNK]
+        for case, raws in store.with_raw_mail(chunk):
+            tally.count(case)
+            yield {"case": case.model_dump(mode="json"), "raw": [to_json(raw) for raw in raws]}
+        yield from dump_keys(store.redis, map(steps_key, chunk))
+
+
+def _shared(redis: Redis) -> list[Dump]:
+    """The bug ledger, the examples and the rest, in one transaction."""
+    keys = [*_keys_but(redis, *_CURSORS, *_OF_CASES, *_PASSING), bugs.ALL, bugs.WORDINGS]
+    while True:
+        with redis.pipeline() as pipe:
+            pipe.watch(bugs.ALL)  # type: ignore[no-untyped-call]
+            ids = texts(pipe.smembers(bugs.ALL))
+            of_bugs = [key(id_) for id_ in ids for key in (bugs.bug_key, bugs.reporters_key, bugs.arrivals_key)]
+            try:
+                return dump_keys(redis, keys + of_bugs, within=pipe)
+            except WatchError:
+                continue
+
+
+def _keys_but(redis: Redis, *patterns: str) -> Iterator[str]:
+    for key in map(bytes.decode, redis.scan_iter("triage:*", count=2000)):
+        if not any(fnmatchcase(key, pattern) for pattern in patterns):
+            yield key
+
+
+def restore(redis: Redis, path: Path) -> Tally:
+    made_at = _check(redis, path)
+    with leased(redis, "restore") as lease:
+        if not lease:
+            raise Refused("Another restore into this Redis is running. If it was cut off, try again in 20 seconds.")
+        _make_room(redis)
+        store, tally, lines = CaseStore(redis), Tally(), read_backup(path)
+        next(lines)
+        pipe = redis.pipeline(transaction=False)
+        for line in lines:
+            _load(store, pipe, line, tally)
+            if len(pipe) > _CHUNK:
+                pipe.execute()
+        pipe.execute()
+        # Customers were told the numbers that were given out after the backup.
+        skip_numbers(redis, _TICKETS_A_DAY * max(math.ceil((time.time() - made_at) / _DAY), 1))
+        note_restore(redis)
+        redis.set(FORMAT_KEY, FORMAT)
+        redis.delete(RESTORING)
+    return tally
+
+
+def _check(redis: Redis, path: Path) -> float:
+    """Goes through the whole restore without writing. Returns when the backup was made."""
+    lines, store, never_run = read_backup(path), CaseStore(redis), redis.pipeline()
+    try:
+        made_at = float(next(lines)["at"])
+        for line in lines:
+            _load(store, never_run, line, Tally())
+            never_run.reset()
+    except (ValueError, LookupError, TypeError, AttributeError, DataError):
+        raise damaged(path) from None
+    return made_at
+
+
+def _make_room(redis: Redis) -> None:
+    if redis.exists(RESTORING):  # what is there is half of an earlier restore
+        for key in _keys_but(redis, *_PASSING, *_SWITCHES):
+            redis.delete(key)
+        return
+    require_format(redis)
+    if next(_keys_but(redis, *_PASSING, *_SWITCHES), None):
+        raise Refused(
+            "This store is not empty, so nothing was restored. Stop the daemon, and restore into a new TRIAGE_HOME, "
+            "or set TRIAGE_REDIS_URL to an empty database."
+        )
+    redis.set(RESTORING, 1)
+
+
+def _load(store: CaseStore, pipe: Pipeline, line: Line, tally: Tally) -> None:
+    if "case" in line:
+        case = Case.model_validate(line["case"])
+        _hand_to_a_person(case)
+        tally.count(case)
+        store.put_back(pipe, case, [from_json(raw) for raw in line["raw"]])
+    elif not cast(str, line["key"]).startswith("triage:") or line["type"] not in (
+        "string",
+        "hash",
+        "set",
+        "list",
+        "zset",
+    ):
+        raise ValueError(line["key"])
+    else:
+        load_key(pipe, line)
+
+
+def _hand_to_a_person(case: Case) -> None:
+    """Whatever was open may have been answered since, and a decision may have been carried out."""
+    claimed = [reply for reply in case.replies if reply.state == "claimed"]
+    if case.status in CLOSED and not claimed:
+        case.rest(case.status)
+        return
+    case.hold(Hold.RESTORED)
+    case.log("restored", f"voids the decision by {case.decision.by}" if case.decision else "")
+    if claimed or case.status is Status.UNCONFIRMED:
+        for reply in claimed:
+            reply.state = "unconfirmed"
+            case.hold(Hold.SEND_UNCONFIRMED, f"Look for {reply.message_id} in the mail server's log.")
+        case.rest(Status.UNCONFIRMED)
+    elif case.status in (Status.QUEUED, Status.DRAFTING):
+        case.start_over()  # it gets its draft, and is parked
+    elif case.status is not Status.FAILED:
+        case.park_afresh(case.draft)

@@ -1,0 +1,154 @@
+"""Erases a person from everything that we store. It is safe to run again after it was cut off."""
+
+import math
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+from pydantic import BaseModel
+from redis import Redis
+from redis.client import Pipeline
+
+from backends.bugs import records as bugs
+from cases.errors import Refused
+from cases.holds import Hold
+from cases.mentions import ERASED, Mentions
+from cases.model import IN_PROGRESS, Case, Mail, Status
+from cases.storage.batches import forget_cases
+from cases.storage.disk import rewrite_files
+from cases.storage.examples import Example, Examples, text_key
+from cases.storage.lease import leased
+from cases.storage.limits import forget_limit, sender_limit_name
+from cases.storage.store import CaseStore
+from cases.storage.threads import Threads
+from worker.setup.bugs import open_bugs
+from worker.setup.settings import Settings
+from worker.upkeep.housekeeping import drop_finished_runs
+
+LEASE_PATIENCE = 180.0  # seconds; a worker may be waiting for the model
+_NO_SOURCE = b"(The source named a person who was erased. It is still in the mailbox.)"
+
+
+@dataclass
+class Erased:
+    cases: int = 0
+    mentions: int = 0  # other people's cases that named them
+    examples: int = 0
+    bug_reports: int = 0
+    disk_problem: str = ""
+
+
+def forget(redis: Redis, settings: Settings, address: str, patience: float = LEASE_PATIENCE) -> Erased:
+    store, person, ledger = CaseStore(redis), Mentions(address), open_bugs(settings, redis)
+    # The ledger first, so that no new notice is drafted for them.
+    erased = Erased(bug_reports=ledger.forget(address))
+    found = [case for case, raws in store.with_raw_mail(store.ids(Status)) if _names(person, case, raws)]
+    erased.examples = _erase_examples(redis, person, found)
+    forget_cases(redis, [case.id for case in found])
+    left, deadline = [case.id for case in found], time.monotonic() + patience
+    while (
+        left := [id_ for id_ in left if not _erase_case(store, person, id_, erased)]
+    ) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    erased.bug_reports += ledger.forget(address)  # what a worker filed meanwhile
+    _erase_from_others_bugs(redis, person)
+    store.unlink(person.in_text)
+    forget_limit(redis, sender_limit_name(person.address))
+    drop_finished_runs(store, math.inf)
+    if left:
+        raise Refused(f"A worker is still busy with case {', '.join(left)}. The rest is erased. Run this again.")
+    erased.disk_problem = rewrite_files(redis)
+    return erased
+
+
+def _is_theirs(person: Mentions, mail: Mail) -> bool:
+    return person.address in (mail.sender.lower(), mail.customer.lower())
+
+
+def _names(person: Mentions, case: Case, raws: list[bytes]) -> bool:
+    return person.taken_out_of(case) != case or any(map(person.in_mail, raws))
+
+
+def _erase_examples(redis: Redis, person: Mentions, cases: list[Case]) -> int:
+    # An example from a file has no sender, but may have their words.
+    texts = {text_key(mail.subject, mail.text) for case in cases for mail in case.mails if _is_theirs(person, mail)}
+
+    def has_their_words(example: Example) -> bool:
+        return (not example.sender and example.key in texts) or person.in_text(f"{example.subject}\n{example.body}")
+
+    return Examples(redis).erase(person.address, also=has_their_words)
+
+
+def _erase_case(store: CaseStore, person: Mentions, case_id: str, erased: Erased) -> bool:
+    """False while a worker has it."""
+
+    def is_about_them(case: Case) -> bool:
+        return all(_is_theirs(person, mail) or mail.kind in ("bounce", "feedback_report") for mail in case.mails)
+
+    with leased(store.redis, case_id) as lease:
+        if lease is None:
+            return False
+        if case := store.remove(case_id, only_if=is_about_them):
+            erased.cases += 1
+            Threads(store.redis).drop(case_id, case.run, keep_steps=False)
+        elif case := store.peek(case_id):
+            erased.mentions += 1
+            if person.taken_out_of(case) != case:
+                case = store.update(case_id, partial(_take_out, person))
+                Threads(store.redis).drop(case_id, case.run - 1, keep_steps=True)
+            for mail in case.mails:
+                if person.in_mail(store.raw_mail(mail.key)):
+                    store.replace_raw_mail(mail.key, _NO_SOURCE)
+    forget_cases(store.redis, [case_id])
+    return True
+
+
+def _take_out(person: Mentions, case: Case) -> None:
+    """From another person's case. It gets a new run, because its checkpoints hold the old text."""
+    decided, reply_to = case.decision, case.mail.reply_to
+    for index, mail in enumerate(case.mails):
+        if _is_theirs(person, mail):
+            case.mails[index] = Mail(key=mail.key, received_at=mail.received_at, text=ERASED)
+            case.topic = case.summary = ""
+            case.requests, case.customer, case.customer_id = [], None, ""
+    for reply in case.replies:
+        if person.in_mail(reply.unfiled.encode()):
+            reply.unfiled = ""
+    for name, value in person.taken_out_of(case):
+        setattr(case, name, value)
+    for reply in case.replies:
+        reply.to = reply.to or [ERASED]
+    if not case.finished and reply_to and not case.mail.reply_to:
+        case.hold(Hold.NO_ADDRESS)
+    working = case.status in IN_PROGRESS
+    if any(reply.state == "claimed" for reply in case.replies) or not working:
+        case.run += 1
+        case.revision += case.status is Status.PARKED
+    elif not decided:
+        case.start_over()
+    elif decided == case.decision and case.mail.reply_to:
+        case.run += 1
+        case.wake()
+    else:  # this is no longer what the reviewer decided on
+        case.park_afresh(case.draft)
+
+
+def _erase_from_others_bugs(redis: Redis, person: Mentions) -> None:
+    ledger = bugs.BugRecords(redis)
+    _erase_from_hash(redis, person, bugs.WORDINGS, bugs.StoredWording)
+    for bug in ledger.listed(bugs.ALL):
+        _erase_from_hash(redis, person, bugs.reporters_key(bug.id), bugs.Reporter)
+        if person.in_text(bug.title):
+            ledger.update(bug.id, lambda bug: setattr(bug, "title", person.taken_out_of(bug).title))
+
+
+def _erase_from_hash(redis: Redis, person: Mentions, key: str, kind: type[BaseModel]) -> None:
+    def attempt(field: bytes, pipe: Pipeline) -> None:
+        if stored := cast(bytes | None, pipe.hget(key, field)):
+            pipe.multi()
+            pipe.hset(key, field, person.taken_out_of(kind.model_validate_json(stored)).model_dump_json())
+
+    for field, stored in redis.hscan_iter(key, count=500):
+        if person.taken_out_of(document := kind.model_validate_json(stored)) != document:
+            redis.transaction(partial(attempt, cast(bytes, field)), key)

@@ -1,0 +1,57 @@
+"""Keeps the store small. Each round does a bounded amount of work, and is safe to run twice."""
+
+import logging
+import time
+from typing import cast
+
+from redis import Redis
+
+from cases.model import Case
+from cases.storage.batches import forget_cases
+from cases.storage.format import require_format
+from cases.storage.lease import leased
+from cases.storage.store import CaseStore
+from cases.storage.threads import FINISHED_RUNS, Threads
+from worker.setup.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_MOST_CASES = 2000
+_SECONDS = 3.0  # for each of the two jobs: a round takes up a fast worker
+_DAY = 86_400
+
+
+def keep_house(redis: Redis, settings: Settings) -> None:
+    require_format(redis)
+    store = CaseStore(redis)
+    if settings.retention_days:
+        _remove_closed_cases(store, time.time() - settings.retention_days * _DAY)
+    drop_finished_runs(store, time.monotonic() + _SECONDS)
+
+
+def drop_finished_runs(store: CaseStore, deadline: float) -> None:
+    """Those that no worker dropped: the poller closed the case, it was removed, or the worker died first."""
+    threads = Threads(store.redis)
+    for thread_id in cast(list[bytes], store.redis.zrange(FINISHED_RUNS, 0, _MOST_CASES - 1)):
+        case_id, _, run = thread_id.decode().rpartition("-")
+        with leased(store.redis, case_id) as lease:
+            if lease:
+                threads.drop(case_id, int(run), keep_steps=store.peek(case_id) is not None)
+        if time.monotonic() > deadline:
+            return
+
+
+def _remove_closed_cases(store: CaseStore, before: float) -> None:
+    def expired(case: Case) -> bool:
+        return case.finished and case.last_activity.timestamp() <= before
+
+    deadline, removed = time.monotonic() + _SECONDS, []
+    for case_id in store.closed_before(before, _MOST_CASES):
+        with leased(store.redis, case_id) as lease:
+            if lease and store.remove(case_id, only_if=expired):
+                removed.append(case_id)
+        if time.monotonic() > deadline:
+            break
+    if removed:
+        forget_cases(store.redis, removed)
+        log.info("%d closed cases were past their retention, and were removed", len(removed))
