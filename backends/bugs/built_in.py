@@ -6,8 +6,8 @@ from typing import cast
 from redis import Redis
 
 from backends.bugs.tracker import NewTicket, State, Ticket
+from cases.storage import keys
 
-_OF_MARKER, _COUNT = "triage:ticket-of-marker", "triage:ticket-count"
 _NUMBER_ONCE = """
     local ticket = redis.call('HGET', KEYS[1], ARGV[1])
     if ticket then return ticket end
@@ -18,7 +18,7 @@ _NUMBER_ONCE = """
 
 
 def skip_numbers(redis: Redis, count: int) -> None:
-    redis.incrby(_COUNT, count)
+    redis.incrby(keys.TICKET_COUNT, count)
 
 
 class BuiltInTracker:
@@ -30,10 +30,10 @@ class BuiltInTracker:
 
     def create(self, new: NewTicket, last_check: Callable[[], None]) -> Ticket:
         last_check()
-        return Ticket(cast(bytes, self._number_once([_OF_MARKER, _COUNT], [new.marker])).decode())
+        return Ticket(cast(bytes, self._number_once([keys.TICKET_OF_MARKER, keys.TICKET_COUNT], [new.marker])).decode())
 
     def find(self, marker: str, since: float) -> Ticket | None:
-        ticket = cast(bytes | None, self._redis.hget(_OF_MARKER, marker))
+        ticket = cast(bytes | None, self._redis.hget(keys.TICKET_OF_MARKER, marker))
         return Ticket(ticket.decode()) if ticket else None
 
     def read(self, ticket: str) -> Ticket | None:

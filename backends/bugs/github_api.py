@@ -15,9 +15,9 @@ from redis import Redis
 from backends.bugs.tracker import Missing, OutcomeUnknown
 from cases.errors import NeedsPerson, Transient
 from cases.holds import Hold
+from cases.storage import keys
 
 _HOLD = Hold.TRACKER_UNAVAILABLE
-_QUIET, _WRITING = "triage:github:quiet", "triage:github:writing"
 _MAX_REDIRECTS = 5
 _MAX_PAGES = 200
 _LONGEST_LIMIT = 3600
@@ -148,20 +148,20 @@ class GitHubApi:
     def _take_turn_to_write(self) -> None:
         self._require_no_limit()
         give_up_at = time.monotonic() + self._pace.longest_wait
-        while not self._redis.set(_WRITING, 1, nx=True, px=_milliseconds(self._pace.between_writes)):
+        while not self._redis.set(keys.GITHUB_WRITING, 1, nx=True, px=_milliseconds(self._pace.between_writes)):
             if time.monotonic() > give_up_at:
                 raise Transient(_HOLD, "Other tickets are being written, and GitHub takes one a second.")
             time.sleep(0.02)
 
     def _require_no_limit(self) -> None:
-        if reason := self._redis.get(_QUIET):
+        if reason := self._redis.get(keys.GITHUB_QUIET):
             why = reason.decode() if isinstance(reason, bytes) else reason
-            raise Transient(_HOLD, f"{why} The next try is in {max(self._redis.ttl(_QUIET), 1)} s.")
+            raise Transient(_HOLD, f"{why} The next try is in {max(self._redis.ttl(keys.GITHUB_QUIET), 1)} s.")
 
     def _keep_quiet(self, seconds: float, reason: str) -> None:
         """For all workers, since they share the token."""
-        if not self._redis.set(_QUIET, reason, nx=True, px=_milliseconds(seconds)):
-            self._redis.pexpire(_QUIET, _milliseconds(seconds), gt=True)
+        if not self._redis.set(keys.GITHUB_QUIET, reason, nx=True, px=_milliseconds(seconds)):
+            self._redis.pexpire(keys.GITHUB_QUIET, _milliseconds(seconds), gt=True)
 
 
 def server_time(response: httpx.Response) -> float:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, cast
 from redis import Redis
 from redis.client import Pipeline
 
-from backends.bugs import records
 from backends.bugs.incidents import IncidentRule
 from backends.bugs.records import Bug, BugRecords, Reporter, StoredWording
 from backends.bugs.report import BugReport, Filing
 from backends.bugs.ticketing import CLOCK_MARGIN, PAUSE_SECONDS, Ticketing
 from backends.bugs.tracker import Missing, State, Tracker
 from cases.errors import NeedsPerson, Refused, Transient
+from cases.storage import keys
 from cases.storage.connection import atomically, texts
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_READ_UP_TO = "triage:bugs:read-up-to"
 _WRITES_PER_SYNC = 3  # well under GitHub's 500 an hour, and over in a few seconds
 
 
@@ -48,7 +47,7 @@ class Ledger:
 
     def tickets(self, *, closed_too: bool = False) -> list[Bug]:
         """Most reporters first. A bug that the tracker has not taken yet has no `ticket`."""
-        bugs = [bug for bug in self._bugs.listed(records.ALL) if bug.state == "open" or (closed_too and bug.ticket)]
+        bugs = [bug for bug in self._bugs.listed(keys.BUGS) if bug.state == "open" or (closed_too and bug.ticket)]
         return sorted(bugs, key=lambda bug: (-bug.reporters, bug.created_at))
 
     def find(self, ticket: str) -> Bug:
@@ -86,9 +85,9 @@ class Ledger:
     def sync(self) -> None:
         """Read closings, then write a few of the tickets and counts that are owed. Safe to run twice."""
         self._read_changes()
-        unfiled = self._shuffled(records.UNFILED)[: _WRITES_PER_SYNC - 1]  # leaves a turn for the counts
+        unfiled = self._shuffled(keys.BUGS_UNFILED)[: _WRITES_PER_SYNC - 1]  # leaves a turn for the counts
         owed = [partial(self._ticketing.ensure, bug) for bug in unfiled]
-        owed += [partial(self._show_reporters, bug) for bug in self._shuffled(records.COUNT_OWED)]
+        owed += [partial(self._show_reporters, bug) for bug in self._shuffled(keys.BUGS_COUNT_OWED)]
         for write in owed[:_WRITES_PER_SYNC]:
             try:
                 write()
@@ -103,16 +102,16 @@ class Ledger:
         def done(seen: Bug, bug: Bug) -> None:
             bug.notices_owed &= bug.state_at != seen.state_at
 
-        for bug in self._bugs.listed(records.NOTICES_OWED):
+        for bug in self._bugs.listed(keys.BUGS_NOTICES_OWED):
             settle(bug)
             self._bugs.update(bug.id, partial(done, bug))
 
     def forget(self, address: str) -> int:
         """Erase a reporter's address, mail and words. Returns how many bugs they had reported."""
-        who, ids = address.strip().lower(), texts(self._redis.smembers(records.ALL))
+        who, ids = address.strip().lower(), texts(self._redis.smembers(keys.BUGS))
         with self._redis.pipeline(transaction=False) as pipe:
             for bug_id in ids:
-                pipe.hexists(records.reporters_key(bug_id), who)
+                pipe.hexists(keys.bug_reporters(bug_id), who)
             theirs = [bug_id for bug_id, reported in zip(ids, pipe.execute(), strict=True) if reported]
         return sum(atomically(self._bugs.redis, partial(self._erase, bug_id, who)) for bug_id in theirs)
 
@@ -124,9 +123,9 @@ class Ledger:
 
     def _read_changes(self) -> None:
         asked_at, name = time.time(), self._tracker.name
-        if stored := self._redis.hget(_READ_UP_TO, name):
+        if stored := self._redis.hget(keys.BUGS_READ_UP_TO, name):
             since = float(stored)
-        elif ours := [bug.created_at for bug in self._bugs.listed(records.ALL) if bug.tracker == name]:
+        elif ours := [bug.created_at for bug in self._bugs.listed(keys.BUGS) if bug.tracker == name]:
             since = min(ours) - CLOCK_MARGIN
         else:
             return
@@ -135,7 +134,7 @@ class Ledger:
         for bug in self._bugs.of_tickets(list(states)):
             if bug.tracker == name and bug.state != (state := states[cast(str, bug.ticket)]):
                 self._note_state(bug, state, asked_at)
-        self._redis.hset(_READ_UP_TO, name, read_up_to)
+        self._redis.hset(keys.BUGS_READ_UP_TO, name, read_up_to)
 
     def _note_state(self, seen: Bug, state: State, asked_at: float) -> Bug:
         def change(bug: Bug) -> None:
@@ -157,22 +156,22 @@ class Ledger:
 
     def _erase(self, bug_id: str, who: str, pipe: Pipeline) -> bool:
         before = self._bugs.watch(pipe, bug_id)
-        if not pipe.hexists(records.reporters_key(bug_id), who):
+        if not pipe.hexists(keys.bug_reporters(bug_id), who):
             return False
         others = {id_: reporter for id_, reporter in before.wordings.items() if reporter != who}
         bug = before.model_copy(update={"wordings": others, "reporters": before.reporters - 1, "title": "(erased)"})
         if others:
-            stored = cast(bytes, pipe.hget(records.WORDINGS, next(iter(others))) or b"")
+            stored = cast(bytes, pipe.hget(keys.BUGS_WORDINGS, next(iter(others))) or b"")
             bug.title = StoredWording.model_validate_json(stored).title if stored else bug.title
         elif not bug.ticket:
             bug.enter("gone")  # nothing is left to file
-        arrivals = texts(pipe.zrange(records.arrivals_key(bug_id), 0, -1))
+        arrivals = texts(pipe.zrange(keys.bug_arrivals(bug_id), 0, -1))
         pipe.multi()
-        pipe.hdel(records.reporters_key(bug_id), who)
+        pipe.hdel(keys.bug_reporters(bug_id), who)
         for wording_id in before.wordings.keys() - others.keys():
-            pipe.hdel(records.WORDINGS, wording_id)
+            pipe.hdel(keys.BUGS_WORDINGS, wording_id)
         for arrival in arrivals:
             if arrival.split(" ", 1)[1] == who:
-                pipe.zrem(records.arrivals_key(bug_id), arrival)
+                pipe.zrem(keys.bug_arrivals(bug_id), arrival)
         self._bugs.write(pipe, bug, before)
         return True

@@ -14,6 +14,7 @@ from backends.bugs.records import Bug, BugRecords, Reporter, StoredWording
 from backends.bugs.report import BugReport
 from backends.bugs.sameness import Wording, same_bug, vector
 from cases.model import Mail, new_id
+from cases.storage import keys
 from cases.storage.connection import atomically, texts
 
 _MAX_WORDINGS = 5
@@ -36,7 +37,7 @@ class Matcher:
         who, came_at = report.mail.customer.lower() or f"case:{report.case_id}", report.mail.came_at.timestamp()
 
         def attempt(pipe: Pipeline) -> Bug:
-            if filed := cast(bytes | None, pipe.get(records.report_key(report.key))):
+            if filed := cast(bytes | None, pipe.get(keys.bug_of_report(report.key))):
                 return self._bugs.get(filed.decode())
             match = same_bug(wording, self._known(pipe))
             before = self._bugs.watch(pipe, match) if match else None
@@ -54,20 +55,20 @@ class Matcher:
                 bug.wordings[wording_id := new_id() + new_id()] = who
                 stored = StoredWording(bug_id=bug.id, case_id=report.case_id, vector=embedding, **vars(wording))
                 stored.confidential = report.confidential
-                pipe.hset(records.WORDINGS, wording_id, stored.model_dump_json())
-            pipe.set(records.report_key(report.key), bug.id)
-            pipe.hset(records.reporters_key(bug.id), who, reporter.model_dump_json())
-            pipe.zadd(records.arrivals_key(bug.id), {f"{came_at} {who}": came_at})
+                pipe.hset(keys.BUGS_WORDINGS, wording_id, stored.model_dump_json())
+            pipe.set(keys.bug_of_report(report.key), bug.id)
+            pipe.hset(keys.bug_reporters(bug.id), who, reporter.model_dump_json())
+            pipe.zadd(keys.bug_arrivals(bug.id), {f"{came_at} {who}": came_at})
             self._bugs.write(pipe, bug, before)
             return bug
 
         # If another worker records a bug or this same report meanwhile, the match is made again.
-        return atomically(self._bugs.redis, attempt, records.MATCHING_VERSION, records.report_key(report.key))
+        return atomically(self._bugs.redis, attempt, keys.BUGS_MATCHING_VERSION, keys.bug_of_report(report.key))
 
     @staticmethod
     def _count(pipe: Pipeline, bug: Bug, who: str, report: BugReport) -> Reporter:
         """A reporter's first mail is the one that a notice answers, unless its address is in doubt."""
-        if stored := cast(bytes | None, pipe.hget(records.reporters_key(bug.id), who)):
+        if stored := cast(bytes | None, pipe.hget(keys.bug_reporters(bug.id), who)):
             if not (reporter := Reporter.model_validate_json(stored)).mail.holds:
                 return reporter
         else:
@@ -77,18 +78,18 @@ class Matcher:
     def _note_a_run(self, pipe: Pipeline, bug: Bug, who: str, came_at: float) -> None:
         """By when the mails came, so a backlog is judged as it happened, in whatever order it is worked off."""
         rule = self._rule
-        near = pipe.zrangebyscore(records.arrivals_key(bug.id), came_at - rule.seconds, came_at + rule.seconds)
+        near = pipe.zrangebyscore(keys.bug_arrivals(bug.id), came_at - rule.seconds, came_at + rule.seconds)
         arrivals = [(float(at), reporter) for at, reporter in (entry.split(" ", 1) for entry in texts(near))]
         if rule.is_met([*arrivals, (came_at, who)]):
             bug.incident_until = time.time() + rule.lasts
 
     def _known(self, pipe: Pipeline) -> list[_Known]:
         """Only wordings that this process has not seen yet are fetched."""
-        version, (cached_version, cached) = pipe.get(records.MATCHING_VERSION), self._cache
+        version, (cached_version, cached) = pipe.get(keys.BUGS_MATCHING_VERSION), self._cache
         if version != cached_version:
-            ids = sorted(texts(pipe.smembers(records.matching_key(self._tracker))))
+            ids = sorted(texts(pipe.smembers(keys.bugs_matching(self._tracker))))
             missing = [id_ for id_ in ids if id_ not in cached]
-            fetched = cast(list[bytes | None], pipe.hmget(records.WORDINGS, missing)) if missing else []
+            fetched = cast(list[bytes | None], pipe.hmget(keys.BUGS_WORDINGS, missing)) if missing else []
             loaded = cached | {id_: _entry(stored) for id_, stored in zip(missing, fetched, strict=True) if stored}
             cached = {id_: loaded[id_] for id_ in ids if id_ in loaded}
             self._cache = (version, cached)

@@ -12,15 +12,8 @@ from redis.client import Pipeline
 from backends.bugs.tracker import State
 from cases.holds import Hold
 from cases.model import Mail, new_id
+from cases.storage import keys
 from cases.storage.connection import atomically, texts
-
-ALL = "triage:bugs:all"
-UNFILED = "triage:bugs:unfiled"
-COUNT_OWED = "triage:bugs:count-owed"
-NOTICES_OWED = "triage:bugs:notices-owed"
-WORDINGS = "triage:bugs:wordings"
-MATCHING_VERSION = "triage:bugs:matching-version"
-_OF_TICKET = "triage:bugs:of-ticket"
 
 ADDRESS_DOUBTS = (Hold.DMARC_FAILED, Hold.REPLY_TO_DIFFERS, Hold.NO_AUTO_REPLY, Hold.BOUNCED)
 
@@ -70,42 +63,21 @@ class Bug(BaseModel):
             self.state, self.state_at, self.incident_until = state, time.time(), 0
 
 
-def bug_key(bug_id: str) -> str:
-    return f"triage:bug:{bug_id}"
-
-
-def report_key(key: str) -> str:
-    return f"triage:bug-of-report:{key}"
-
-
-def reporters_key(bug_id: str) -> str:
-    return f"triage:bug:{bug_id}:reporters"
-
-
-def arrivals_key(bug_id: str) -> str:
-    return f"triage:bug:{bug_id}:arrivals"
-
-
-def matching_key(tracker: str) -> str:
-    """The wordings that a new report can match: those of this tracker's open bugs."""
-    return f"triage:bugs:matching:{tracker}"
-
-
 class BugRecords:
     def __init__(self, redis: Redis) -> None:
         self.redis = redis
 
     def get(self, bug_id: str) -> Bug:
-        return Bug.model_validate_json(cast(bytes, self.redis.get(bug_key(bug_id))))
+        return Bug.model_validate_json(cast(bytes, self.redis.get(keys.bug(bug_id))))
 
     def of_tickets(self, tickets: list[str]) -> list[Bug]:
-        return self._load(texts(filter(None, self.redis.hmget(_OF_TICKET, tickets))) if tickets else [])
+        return self._load(texts(filter(None, self.redis.hmget(keys.BUGS_OF_TICKET, tickets))) if tickets else [])
 
     def listed(self, index: str) -> list[Bug]:
         return self._load(texts(self.redis.smembers(index)))
 
     def reporters(self, bug_id: str) -> list[Reporter]:
-        return [Reporter.model_validate_json(stored) for stored in self.redis.hvals(reporters_key(bug_id))]
+        return [Reporter.model_validate_json(stored) for stored in self.redis.hvals(keys.bug_reporters(bug_id))]
 
     def update(self, bug_id: str, change: Callable[[Bug], None]) -> Bug:
         """`change` may be called more than once, and raises to leave the bug as it is."""
@@ -122,20 +94,20 @@ class BugRecords:
 
     @staticmethod
     def watch(pipe: Pipeline, bug_id: str) -> Bug:
-        pipe.watch(bug_key(bug_id))  # type: ignore[no-untyped-call]
-        return Bug.model_validate_json(cast(bytes, pipe.get(bug_key(bug_id))))
+        pipe.watch(keys.bug(bug_id))  # type: ignore[no-untyped-call]
+        return Bug.model_validate_json(cast(bytes, pipe.get(keys.bug(bug_id))))
 
     @staticmethod
     def write(pipe: Pipeline, bug: Bug, before: Bug | None) -> None:
-        pipe.set(bug_key(bug.id), bug.model_dump_json())
+        pipe.set(keys.bug(bug.id), bug.model_dump_json())
         if bug.ticket and not (before and before.ticket):
-            pipe.hset(_OF_TICKET, bug.ticket, bug.id)
+            pipe.hset(keys.BUGS_OF_TICKET, bug.ticket, bug.id)
         is_open = bug.state == "open"
         memberships = {
-            ALL: True,
-            UNFILED: is_open and not bug.ticket,
-            COUNT_OWED: is_open and bool(bug.ticket) and bug.reporters != bug.reporters_shown,
-            NOTICES_OWED: bug.notices_owed,
+            keys.BUGS: True,
+            keys.BUGS_UNFILED: is_open and not bug.ticket,
+            keys.BUGS_COUNT_OWED: is_open and bool(bug.ticket) and bug.reporters != bug.reporters_shown,
+            keys.BUGS_NOTICES_OWED: bug.notices_owed,
         }
         for index, belongs in memberships.items():
             (pipe.sadd if belongs else pipe.srem)(index, bug.id)
@@ -145,12 +117,12 @@ class BugRecords:
         for key, wording in now - was:
             pipe.sadd(key, wording)
         if was != now:
-            pipe.set(MATCHING_VERSION, new_id())
+            pipe.set(keys.BUGS_MATCHING_VERSION, new_id())
 
     def _load(self, ids: list[str]) -> list[Bug]:
-        stored = self.redis.mget([bug_key(id_) for id_ in ids]) if ids else []
+        stored = self.redis.mget([keys.bug(id_) for id_ in ids]) if ids else []
         return [Bug.model_validate_json(bug) for bug in stored if bug]
 
 
 def _matching(bug: Bug | None) -> set[tuple[str, str]]:
-    return {(matching_key(bug.tracker), id_) for id_ in bug.wordings} if bug and bug.state == "open" else set()
+    return {(keys.bugs_matching(bug.tracker), id_) for id_ in bug.wordings} if bug and bug.state == "open" else set()

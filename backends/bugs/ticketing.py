@@ -4,10 +4,11 @@ import logging
 import time
 from contextlib import suppress
 
-from backends.bugs.records import WORDINGS, Bug, BugRecords, StoredWording
+from backends.bugs.records import Bug, BugRecords, StoredWording
 from backends.bugs.tracker import NewTicket, OutcomeUnknown, Ticket, Tracker
 from cases.errors import NeedsPerson, Transient
 from cases.holds import Hold
+from cases.storage import keys
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ class Ticketing:
             raise
 
     def _new_ticket(self, bug: Bug) -> NewTicket:
-        stored = next(filter(None, (self._bugs.redis.hget(WORDINGS, id_) for id_ in bug.wordings)), None)
+        stored = next(filter(None, (self._bugs.redis.hget(keys.BUGS_WORDINGS, id_) for id_ in bug.wordings)), None)
         if not stored:
             raise NeedsPerson(Hold.TRACKER_UNAVAILABLE, "The report was erased before it was filed.")
         words = StoredWording.model_validate_json(stored)

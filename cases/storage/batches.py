@@ -10,6 +10,7 @@ from redis.client import Pipeline
 
 from cases.errors import Refused
 from cases.model import SYSTEM, new_id, now
+from cases.storage import keys
 from cases.storage.connection import texts
 
 Kind = Literal["dry_run", "apply", "retry", "redraft"]  # the last two are the schedule's
@@ -17,8 +18,6 @@ Outcome = Literal["changed", "released", "unchanged", "skipped", "failed"]
 
 KEPT_SECONDS = 7 * 86_400  # after a batch's last step
 
-_ALL = "triage:batches"
-_OPEN = "triage:batches:open"
 _PARTS = ("head", "todo", "results", "counts")
 # Customers wait for a retry, and a person for a command. Nobody waits for the night's drafts.
 _RANKS = {"retry": 0, "apply": 1, "dry_run": 1, "redraft": 2}
@@ -66,10 +65,6 @@ class Batch(BaseModel):
         return self.model_dump(mode="json", exclude={"selection", "cancelled"}) | {"state": self.state}
 
 
-def _key(batch_id: str, part: str) -> str:
-    return f"triage:batch:{batch_id}:{part}"
-
-
 def _members(redis: Redis, key: str, last: int = -1, *, desc: bool = False) -> list[str]:
     return texts(redis.zrange(key, 0, last, desc=desc))
 
@@ -84,10 +79,10 @@ class Batches:
         seconds, microseconds = self._redis.time()
         started = seconds + microseconds / 1e6
         with self._redis.pipeline() as pipe:
-            pipe.set(_key(batch.id, "head"), batch.model_dump_json())
-            pipe.zadd(_key(batch.id, "todo"), places)
-            pipe.zadd(_ALL, {batch.id: started})
-            pipe.zadd(_OPEN, {batch.id: _RANKS[batch.kind] * _RANK_STEP + started})
+            pipe.set(keys.batch(batch.id, "head"), batch.model_dump_json())
+            pipe.zadd(keys.batch(batch.id, "todo"), places)
+            pipe.zadd(keys.BATCHES, {batch.id: started})
+            pipe.zadd(keys.OPEN_BATCHES, {batch.id: _RANKS[batch.kind] * _RANK_STEP + started})
             self._keep(pipe, batch.id)
             pipe.execute()
         return batch
@@ -99,22 +94,22 @@ class Batches:
 
     def unfinished(self) -> list[Batch]:
         """In the order in which they are worked on."""
-        return list(self._load(_members(self._redis, _OPEN)))
+        return list(self._load(_members(self._redis, keys.OPEN_BATCHES)))
 
     def recent(self, limit: int) -> list[Batch]:
         """The newest first, and every unfinished one."""
-        ids = _members(self._redis, _ALL, limit - 1, desc=True) + _members(self._redis, _OPEN)
+        ids = _members(self._redis, keys.BATCHES, limit - 1, desc=True) + _members(self._redis, keys.OPEN_BATCHES)
         return list(self._load(dict.fromkeys(ids)))
 
     def next_cases(self, batch_id: str, limit: int) -> list[str]:
-        return _members(self._redis, _key(batch_id, "todo"), limit - 1)
+        return _members(self._redis, keys.batch(batch_id, "todo"), limit - 1)
 
     def owes(self, batch_id: str, case_id: str) -> bool:
-        return self._redis.zscore(_key(batch_id, "todo"), case_id) is not None
+        return self._redis.zscore(keys.batch(batch_id, "todo"), case_id) is not None
 
     def record(self, batch_id: str, result: Result) -> None:
         """A case's first result counts. One that comes after a cancellation or an erasure is dropped."""
-        todo = _key(batch_id, "todo")
+        todo = keys.batch(batch_id, "todo")
 
         def attempt(pipe: Pipeline) -> None:
             if pipe.zscore(todo, result.id) is None:
@@ -122,16 +117,16 @@ class Batches:
             is_last = pipe.zcard(todo) == 1
             pipe.multi()
             pipe.zrem(todo, result.id)
-            pipe.hset(_key(batch_id, "results"), result.id, result.model_dump_json())
-            pipe.hincrby(_key(batch_id, "counts"), result.outcome)
+            pipe.hset(keys.batch(batch_id, "results"), result.id, result.model_dump_json())
+            pipe.hincrby(keys.batch(batch_id, "counts"), result.outcome)
             if is_last:
-                pipe.zrem(_OPEN, batch_id)
+                pipe.zrem(keys.OPEN_BATCHES, batch_id)
             self._keep(pipe, batch_id)
 
         self._redis.transaction(attempt, todo)
 
     def results(self, batch_id: str) -> list[Result]:
-        stored = dict(self._redis.hscan_iter(_key(batch_id, "results"), count=1000))
+        stored = dict(self._redis.hscan_iter(keys.batch(batch_id, "results"), count=1000))
         return [Result.model_validate_json(stored[case_id]) for case_id in sorted(stored)]
 
     def cancel(self, batch_id: str) -> Batch:
@@ -139,38 +134,38 @@ class Batches:
         if not batch.left:
             raise Refused(f"Batch {batch.id} is already {batch.state}.")
         with self._redis.pipeline() as pipe:
-            pipe.set(_key(batch.id, "head"), batch.model_copy(update={"cancelled": True}).model_dump_json())
-            pipe.delete(_key(batch.id, "todo"))
-            pipe.zrem(_OPEN, batch.id)
+            pipe.set(keys.batch(batch.id, "head"), batch.model_copy(update={"cancelled": True}).model_dump_json())
+            pipe.delete(keys.batch(batch.id, "todo"))
+            pipe.zrem(keys.OPEN_BATCHES, batch.id)
             self._keep(pipe, batch.id)
             pipe.execute()
         return self.get(batch.id)
 
     def forget(self, case_ids: Sequence[str]) -> None:
-        for batch in self._load(_members(self._redis, _ALL)) if case_ids else []:
+        for batch in self._load(_members(self._redis, keys.BATCHES)) if case_ids else []:
             # Struck off first, so that a step which is running cannot write its result afterwards.
             for case_id in case_ids if batch.left else []:
                 self.record(batch.id, Result(id=case_id, outcome="skipped"))
-            self._redis.hdel(_key(batch.id, "results"), *case_ids)
+            self._redis.hdel(keys.batch(batch.id, "results"), *case_ids)
 
     def _load(self, ids: Iterable[str]) -> Iterator[Batch]:
         for batch_id in ids:
             with self._redis.pipeline() as pipe:
-                pipe.get(_key(batch_id, "head"))
-                pipe.zcard(_key(batch_id, "todo"))
-                pipe.hgetall(_key(batch_id, "counts"))
+                pipe.get(keys.batch(batch_id, "head"))
+                pipe.zcard(keys.batch(batch_id, "todo"))
+                pipe.hgetall(keys.batch(batch_id, "counts"))
                 head, left, counts = pipe.execute()
             if head:
                 progress = {"left": left, "counts": {name.decode(): int(count) for name, count in counts.items()}}
                 yield Batch.model_validate_json(head).model_copy(update=progress)
             else:  # it has expired
-                self._redis.zrem(_ALL, batch_id)
-                self._redis.zrem(_OPEN, batch_id)
+                self._redis.zrem(keys.BATCHES, batch_id)
+                self._redis.zrem(keys.OPEN_BATCHES, batch_id)
 
     @staticmethod
     def _keep(pipe: Pipeline, batch_id: str) -> None:
         for part in _PARTS:
-            pipe.expire(_key(batch_id, part), KEPT_SECONDS)
+            pipe.expire(keys.batch(batch_id, part), KEPT_SECONDS)
 
 
 def recent_batches(redis: Redis, limit: int = 5) -> list[Batch]:

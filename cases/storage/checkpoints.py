@@ -5,22 +5,21 @@ from typing import TYPE_CHECKING, Any, cast
 from redis import Redis, ResponseError
 
 from cases.errors import TriageError
+from cases.storage import keys
 
 if TYPE_CHECKING:
     from langgraph.checkpoint.base import BaseCheckpointSaver
 
 OFFICIAL = "langgraph-checkpoint-redis"
 PLAIN = "plain"
-THREAD_PREFIX = "triage:thread:"  # of the plain saver's keys
-_CHOICE = "triage:saver"
 
 
 def saver_name(redis: Redis, *, record: bool = True) -> str:
     """The two savers cannot read each other's data, so modules that appear later must not change the choice."""
     possible = OFFICIAL if _has_modules(redis) else PLAIN
     if record:
-        redis.set(_CHOICE, possible, nx=True)
-    recorded = cast(bytes | None, redis.get(_CHOICE))
+        redis.set(keys.SAVER, possible, nx=True)
+    recorded = cast(bytes | None, redis.get(keys.SAVER))
     chosen = recorded.decode() if recorded else possible
     if chosen == OFFICIAL and possible != OFFICIAL:
         raise TriageError(
@@ -52,7 +51,7 @@ def _has_modules(redis: Redis) -> bool:
     try:
         # Hosted servers often forbid MODULE LIST, so try a command of each module instead.
         redis.execute_command("FT._LIST")  # type: ignore[no-untyped-call]
-        redis.execute_command("JSON.TYPE", "triage:no-such-key")  # type: ignore[no-untyped-call]
+        redis.execute_command("JSON.TYPE", keys.NEVER_SET)  # type: ignore[no-untyped-call]
     except ResponseError:
         return False
     return True

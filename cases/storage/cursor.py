@@ -5,8 +5,7 @@ from datetime import date
 from pydantic import BaseModel
 from redis import Redis
 
-_CURSORS = "triage:cursors"
-_OLD_MAIL = "triage:old-mail"
+from cases.storage import keys
 
 
 class Cursor(BaseModel):
@@ -19,19 +18,19 @@ class Cursor(BaseModel):
 
 
 def load_cursor(redis: Redis, folder: str) -> Cursor | None:
-    stored = redis.hget(_CURSORS, folder)
+    stored = redis.hget(keys.CURSORS, folder)
     return Cursor.model_validate_json(stored) if stored else None
 
 
 def save_cursor(redis: Redis, folder: str, cursor: Cursor) -> None:
-    redis.hset(_CURSORS, folder, cursor.model_dump_json())
+    redis.hset(keys.CURSORS, folder, cursor.model_dump_json())
 
 
 def remember_old_mail(redis: Redis, header_keys: list[str]) -> None:
     """Mail that was there at the first start, which must not look new after the server renumbers the folder."""
     for start in range(0, len(header_keys), 1000):
-        redis.sadd(_OLD_MAIL, *header_keys[start : start + 1000])
+        redis.sadd(keys.OLD_MAIL, *header_keys[start : start + 1000])
 
 
 def is_old_mail(redis: Redis, header_key: str) -> bool:
-    return bool(redis.sismember(_OLD_MAIL, header_key))
+    return bool(redis.sismember(keys.OLD_MAIL, header_key))

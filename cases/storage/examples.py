@@ -11,10 +11,7 @@ from redis import Redis
 from redis.client import Pipeline
 
 from cases.model import Intent, Urgency
-
-_EXAMPLES = "triage:examples"
-_VERSION = "triage:examples:version"
-MODEL_KEY = "triage:examples:model"  # what was trained on them, which must not outlive any of them
+from cases.storage import keys
 
 MAX_SUBJECT, MAX_BODY = 300, 4000  # characters; the classifier reads no further
 
@@ -44,15 +41,15 @@ class Examples:
 
     def version(self) -> str:
         """Changes whenever the examples do. Empty until something is learned."""
-        return (cast(bytes | None, self._redis.get(_VERSION)) or b"").decode()
+        return (cast(bytes | None, self._redis.get(keys.EXAMPLES_VERSION)) or b"").decode()
 
     def all(self) -> list[Example]:
         """In an order that does not depend on when each was added."""
-        stored = cast(dict[bytes, bytes], self._redis.hgetall(_EXAMPLES))
+        stored = cast(dict[bytes, bytes], self._redis.hgetall(keys.EXAMPLES))
         return [Example(**json.loads(stored[key])) for key in sorted(stored)]
 
     def get(self, key: str) -> Example | None:
-        stored = cast(bytes | None, self._redis.hget(_EXAMPLES, key))
+        stored = cast(bytes | None, self._redis.hget(keys.EXAMPLES, key))
         return Example(**json.loads(stored)) if stored else None
 
     def add(self, examples: Iterable[Example]) -> int:
@@ -71,8 +68,8 @@ class Examples:
         changed = {key: json.dumps(asdict(example)) for key, example in latest.items() if example != known.get(key)}
         if changed:
             pipe = self._redis.pipeline()
-            pipe.hset(_EXAMPLES, mapping=changed)  # type: ignore[arg-type]
-            pipe.set(_VERSION, secrets.token_hex(8))
+            pipe.hset(keys.EXAMPLES, mapping=changed)  # type: ignore[arg-type]
+            pipe.set(keys.EXAMPLES_VERSION, secrets.token_hex(8))
             pipe.execute()
         return len(changed)
 
@@ -80,19 +77,21 @@ class Examples:
         """Store what was trained on this version of the examples, unless they have changed since."""
 
         def attempt(pipe: Pipeline) -> None:
-            if cast(bytes | None, pipe.get(_VERSION)) == version.encode():
+            if cast(bytes | None, pipe.get(keys.EXAMPLES_VERSION)) == version.encode():
                 pipe.multi()
-                pipe.hset(MODEL_KEY, mapping={**fields, "version": version})  # type: ignore[dict-item]
+                pipe.hset(keys.EXAMPLES_MODEL, mapping={**fields, "version": version})  # type: ignore[dict-item]
 
-        self._redis.transaction(attempt, _VERSION)
+        self._redis.transaction(attempt, keys.EXAMPLES_VERSION)
 
     def erase(self, sender: str, also: Callable[[Example], bool] = lambda _: False) -> int:
         """Forget one person's mail and the model trained on it. Returns how many examples went."""
-        keys = [example.key for example in self.all() if (sender and example.sender == sender.lower()) or also(example)]
-        if keys:
+        erased = [
+            example.key for example in self.all() if (sender and example.sender == sender.lower()) or also(example)
+        ]
+        if erased:
             pipe = self._redis.pipeline()
-            pipe.hdel(_EXAMPLES, *keys)
-            pipe.delete(MODEL_KEY)
-            pipe.set(_VERSION, secrets.token_hex(8))
+            pipe.hdel(keys.EXAMPLES, *erased)
+            pipe.delete(keys.EXAMPLES_MODEL)
+            pipe.set(keys.EXAMPLES_VERSION, secrets.token_hex(8))
             pipe.execute()
-        return len(keys)
+        return len(erased)

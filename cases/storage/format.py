@@ -6,15 +6,14 @@ from typing import cast
 from redis import Redis, ResponseError
 
 from cases.errors import TriageError
+from cases.storage import keys
 
 FORMAT = 1
-FORMAT_KEY = "triage:format"
-RESTORING = "triage:restoring"
 
 
 def require_format(redis: Redis) -> None:
     """Call before anything else is read or written."""
-    stored, restoring = cast(list[bytes | None], redis.mget(FORMAT_KEY, RESTORING))
+    stored, restoring = cast(list[bytes | None], redis.mget(keys.FORMAT, keys.RESTORING))
     if stored is not None:
         require_known(stored.decode(errors="replace"), "The data in this Redis")
     if restoring:
@@ -23,7 +22,7 @@ def require_format(redis: Redis) -> None:
         )
     if stored is None:
         with suppress(ResponseError):  # a Redis that refuses writes can still be read
-            redis.set(FORMAT_KEY, FORMAT, nx=True)
+            redis.set(keys.FORMAT, FORMAT, nx=True)
 
 
 def require_known(found: str, what: str) -> None:

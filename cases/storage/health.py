@@ -7,12 +7,12 @@ from typing import Literal
 from pydantic import BaseModel
 from redis import Redis, RedisError
 
+from cases.storage import keys
 from cases.storage.pause import current_pause
 
 Service = Literal["smtp", "model", "docs", "tracker", "customers", "alerts"]  # probed now and then
 Work = Literal["fast-step", "model-call", "send"]  # the last real attempt
 Part = Literal["poller", "sweep", "schedule", "fast-worker", "model-worker"] | Service | Work
-_HEALTH = "triage:health"
 _FRESH_SECONDS = 4
 
 
@@ -35,7 +35,7 @@ def note_pulse(redis: Redis, part: Part, good_for: float, problem: str = "") -> 
         if problem:
             before = read_pulse(redis, part)
             pulse.last_good, pulse.failures = before.last_good, 1 if before.overdue else before.failures + 1
-        redis.hset(_HEALTH, part, pulse.model_dump_json())
+        redis.hset(keys.HEALTH, part, pulse.model_dump_json())
 
 
 def keep_pulse(redis: Redis, part: Part, good_for: float) -> None:
@@ -47,7 +47,7 @@ def keep_pulse(redis: Redis, part: Part, good_for: float) -> None:
 
 
 def read_pulse(redis: Redis, part: Part) -> Pulse:
-    stored = redis.hget(_HEALTH, part)
+    stored = redis.hget(keys.HEALTH, part)
     return Pulse.model_validate_json(stored) if stored else Pulse()
 
 

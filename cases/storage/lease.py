@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from redis import Redis, RedisError
 from redis.exceptions import LockError
 
+from cases.storage import keys
+
 LEASE_SECONDS = 20.0
-_UNFINISHED = "triage:unfinished-attempts"
 _GIVE_BACK_TRIES = 60
 # Once a successor holds the lease, the count is the successor's to clear.
 _GIVE_BACK = """
@@ -31,7 +32,7 @@ class Lease:
 
 
 def lease_key(case_id: str) -> str:
-    return f"triage:lease:{case_id}"
+    return keys.lease(case_id)
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def leased(redis: Redis, case_id: str, seconds: float = LEASE_SECONDS) -> Iterat
 
     def give_back() -> bool:
         try:
-            redis.eval(_GIVE_BACK, 2, key, _UNFINISHED, token, case_id)
+            redis.eval(_GIVE_BACK, 2, key, keys.UNFINISHED_ATTEMPTS, token, case_id)
         except RedisError:
             return False
         return True
@@ -68,7 +69,7 @@ def leased(redis: Redis, case_id: str, seconds: float = LEASE_SECONDS) -> Iterat
                 return
 
     # Counted before the work starts: a mail that kills its worker gets no chance to say so afterwards.
-    attempts = redis.hincrby(_UNFINISHED, case_id)
+    attempts = redis.hincrby(keys.UNFINISHED_ATTEMPTS, case_id)
     threading.Thread(target=renew, daemon=True).start()
     try:
         yield Lease(key, token.encode(), crashes=attempts - 1)

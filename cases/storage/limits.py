@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from redis import Redis
 
+from cases.storage import keys
+
 # Takes a place in every window or in none. A holder that asks again keeps its place.
 _TAKE = """
     local now, holder = tonumber(ARGV[1]), ARGV[2]
@@ -32,15 +34,15 @@ class Limit:
 
 def take_place(redis: Redis, holder: str, limits: list[Limit]) -> tuple[Limit, int] | None:
     """None if there was room. Otherwise the limit that is full, and the seconds until it has room."""
-    keys = [f"triage:limit:{limit.name}" for limit in limits]
+    names = [keys.limit(limit.name) for limit in limits]
     numbers = [number for limit in limits for number in (limit.seconds, limit.most)]
-    full = redis.register_script(_TAKE)(keys, [time.time(), holder, *numbers]) if limits else None
+    full = redis.register_script(_TAKE)(names, [time.time(), holder, *numbers]) if limits else None
     return (limits[full[0] - 1], full[1]) if full else None
 
 
 def give_place_back(redis: Redis, holder: str, limits: list[Limit]) -> None:
     for limit in limits:
-        redis.zrem(f"triage:limit:{limit.name}", holder)
+        redis.zrem(keys.limit(limit.name), holder)
 
 
 def sender_limit_name(address: str) -> str:
@@ -50,4 +52,4 @@ def sender_limit_name(address: str) -> str:
 
 
 def forget_limit(redis: Redis, name: str) -> None:
-    redis.delete(f"triage:limit:{name}")
+    redis.delete(keys.limit(name))

@@ -8,12 +8,11 @@ from redis import Redis
 
 from cases.errors import Postponed, Refused
 from cases.model import SYSTEM, Case, Status, now
+from cases.storage import keys
 from cases.storage.store import CaseStore
 
 # A paused reply sleeps until it is woken, so that thousands of them cost the workers nothing.
 UNTIL_RESUMED = 1e10
-_PAUSED = "triage:paused"
-_RESUMED = "triage:resumed"
 _RELEASED = "resumed"  # the audit event of a reply that a pause held back
 
 
@@ -30,30 +29,30 @@ class Switch(BaseModel):
 
 def pause(redis: Redis, by: str, note: str = "") -> bool:
     """False if sending is paused already. The first record then stands."""
-    return bool(redis.set(_PAUSED, Switch(by=by, note=note).model_dump_json(), nx=True))
+    return bool(redis.set(keys.PAUSED, Switch(by=by, note=note).model_dump_json(), nx=True))
 
 
 def resume(redis: Redis, by: str) -> bool:
     """False if sending was not paused. `release_replies` comes next."""
-    if not redis.exists(_PAUSED):
+    if not redis.exists(keys.PAUSED):
         return False
     pipe = redis.pipeline()
-    pipe.delete(_PAUSED)
-    pipe.set(_RESUMED, Switch(by=by).model_dump_json())
+    pipe.delete(keys.PAUSED)
+    pipe.set(keys.RESUMED, Switch(by=by).model_dump_json())
     pipe.execute()
     return True
 
 
 def current_pause(redis: Redis) -> Switch | None:
-    return _read(redis, _PAUSED)
+    return _read(redis, keys.PAUSED)
 
 
 def last_resume(redis: Redis) -> Switch | None:
-    return _read(redis, _RESUMED)
+    return _read(redis, keys.RESUMED)
 
 
 def wait_if_paused(redis: Redis) -> None:
-    if redis.exists(_PAUSED):
+    if redis.exists(keys.PAUSED):
         raise Postponed(UNTIL_RESUMED)
 
 

@@ -6,17 +6,17 @@ from email.utils import parsedate_to_datetime
 from redis import Redis
 
 from cases.model import Mail
+from cases.storage import keys
 
-_RESTORED_AT = "triage:restored-at"
 _CLOCK_SLACK = 600  # seconds by which the mail server's clock may be ahead of ours
 
 
 def note_restore(redis: Redis) -> None:
-    redis.set(_RESTORED_AT, time.time())
+    redis.set(keys.RESTORED_AT, time.time())
 
 
 def may_predate_restore(redis: Redis, mail: Mail) -> bool:
-    if not (stored := redis.get(_RESTORED_AT)):
+    if not (stored := redis.get(keys.RESTORED_AT)):
         return False
     restored_at = float(stored)
     if mail.arrived_at and mail.arrived_at.timestamp() <= restored_at:

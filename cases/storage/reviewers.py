@@ -11,12 +11,12 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from cases.errors import Refused, SettingsError
 from cases.model import SYSTEM
+from cases.storage import keys
 from cases.storage.connection import texts
 from cases.storage.limits import Limit, give_place_back, take_place
 
 MIN_PASSWORD = 10
 SESSION_SECONDS = 12 * 3600
-_ACCOUNTS = "triage:reviewers"
 _ATTEMPT_SECONDS = 900
 
 
@@ -35,7 +35,7 @@ def _digest(text: str) -> str:
 
 
 def _session_key(token: str) -> str:
-    return f"triage:session:{_digest(token)}"
+    return keys.session(_digest(token))
 
 
 class Reviewers:
@@ -43,7 +43,7 @@ class Reviewers:
         self._redis = redis
 
     def names(self) -> list[str]:
-        return sorted(texts(self._redis.hkeys(_ACCOUNTS)))
+        return sorted(texts(self._redis.hkeys(keys.REVIEWERS)))
 
     def add(self, name: str, password: str, *, replace: bool = False) -> str:
         name = name.strip().lower()
@@ -52,12 +52,12 @@ class Reviewers:
         if len(password) < MIN_PASSWORD:
             raise SettingsError(f"The password must have at least {MIN_PASSWORD} characters.")
         store = self._redis.hset if replace else self._redis.hsetnx
-        if not store(_ACCOUNTS, name, generate_password_hash(password)) and not replace:
+        if not store(keys.REVIEWERS, name, generate_password_hash(password)) and not replace:
             raise Refused(f"{name} is a reviewer already. Add --replace to set a new password.")
         return name
 
     def remove(self, name: str) -> None:
-        if not self._redis.hdel(_ACCOUNTS, name.strip().lower()):
+        if not self._redis.hdel(keys.REVIEWERS, name.strip().lower()):
             raise Refused(f"There is no reviewer {name!r}. `triage reviewers` lists them.")
 
     def log_in(self, name: str, password: str, client: str) -> str:
@@ -88,4 +88,4 @@ class Reviewers:
         self._redis.delete(_session_key(token))
 
     def _password_hash(self, name: str) -> str:
-        return (cast(bytes | None, self._redis.hget(_ACCOUNTS, name.encode(errors="replace"))) or b"").decode()
+        return (cast(bytes | None, self._redis.hget(keys.REVIEWERS, name.encode(errors="replace"))) or b"").decode()

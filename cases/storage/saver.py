@@ -22,7 +22,7 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from redis import Redis
 
-from cases.storage.checkpoints import THREAD_PREFIX as _PREFIX
+from cases.storage import keys
 
 _Fields = dict[tuple[Any, ...], bytes]
 
@@ -56,7 +56,7 @@ class PlainRedisSaver(BaseCheckpointSaver[int]):
         thread_id, namespace = _thread(config)
         record = [checkpoint, get_checkpoint_metadata(config, metadata), get_checkpoint_id(config)]
         field = json.dumps(["checkpoint", namespace, checkpoint["id"]])
-        self._redis.hset(_PREFIX + thread_id, field, self._dump(record))
+        self._redis.hset(keys.thread(thread_id), field, self._dump(record))
         return _config(thread_id, namespace, checkpoint["id"])
 
     def put_writes(
@@ -69,7 +69,7 @@ class PlainRedisSaver(BaseCheckpointSaver[int]):
             field = json.dumps(["write", namespace, get_checkpoint_id(config), task_id, index])
             # A task's first result stands; its errors, interrupts and resumes (negative indexes) are replaced.
             store = pipe.hset if index < 0 else pipe.hsetnx
-            store(_PREFIX + thread_id, field, self._dump([task_path, channel, value]))
+            store(keys.thread(thread_id), field, self._dump([task_path, channel, value]))
         pipe.execute()
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -88,7 +88,9 @@ class PlainRedisSaver(BaseCheckpointSaver[int]):
         if config:
             thread_ids = [str(wanted["thread_id"])]
         else:
-            thread_ids = sorted({key.decode().removeprefix(_PREFIX) for key in self._redis.scan_iter(_PREFIX + "*")})
+            thread_ids = sorted(
+                {key.decode().removeprefix(keys.thread("")) for key in self._redis.scan_iter(keys.thread("*"))}
+            )
         before_id = get_checkpoint_id(before) if before else None
         matches = (
             saved
@@ -100,15 +102,15 @@ class PlainRedisSaver(BaseCheckpointSaver[int]):
         return islice(matches, limit)
 
     def delete_thread(self, thread_id: str) -> None:
-        self._redis.delete(_PREFIX + str(thread_id))
+        self._redis.delete(keys.thread(thread_id))
 
     def checkpoints(self, thread_id: str) -> builtins.list[tuple[Checkpoint, CheckpointMetadata]]:
         """In no order, and without their writes."""
-        stored = cast(dict[bytes, bytes], self._redis.hgetall(_PREFIX + thread_id))
+        stored = cast(dict[bytes, bytes], self._redis.hgetall(keys.thread(thread_id)))
         return [tuple(self._load(value)[:2]) for field, value in stored.items() if field.startswith(b'["checkpoint"')]
 
     def _newest_first(self, thread_id: str, namespace: str | None, only_id: str | None) -> Iterator[CheckpointTuple]:
-        stored = cast(dict[bytes, bytes], self._redis.hgetall(_PREFIX + thread_id))
+        stored = cast(dict[bytes, bytes], self._redis.hgetall(keys.thread(thread_id)))
         fields: _Fields = {tuple(json.loads(field)): value for field, value in stored.items()}
         for key in sorted((key for key in fields if key[0] == "checkpoint"), key=lambda key: key[2], reverse=True):
             _, found_namespace, found_id = key

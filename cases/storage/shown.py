@@ -5,11 +5,12 @@ from contextlib import suppress
 from redis import Redis, ResponseError
 
 from cases.model import Case
+from cases.storage import keys
 
 
 class Shown:
     def __init__(self, redis: Redis, reviewer: str) -> None:
-        self._redis, self._key = redis, f"triage:shown:{reviewer}"
+        self._redis, self._key = redis, keys.shown(reviewer)
 
     def note(self, case: Case) -> None:
         if case.draft:

@@ -12,35 +12,13 @@ from cases.conversation import add_follow_up, is_copy, link, links
 from cases.errors import LeaseLost, Refused
 from cases.model import Case, Mail, Status, new_id
 from cases.records import Change
+from cases.storage import keys
 from cases.storage.connection import atomically, texts
 from cases.storage.lease import Lease
 from cases.storage.packing import pack, unpack
-from cases.storage.threads import FINISHED_RUNS, steps_key
 
-_IDS = "triage:ids"
-_NEEDS_PERSON = "triage:needs-person"
-_DUE = "triage:due"
-_MODEL_QUEUE = "triage:model-queue"
-_UNFILED = "triage:unfiled"
-_LINKS = "triage:links"
-_CLOSED = "triage:closed"  # by last activity
-_SEEN = "triage:seen-mail"  # the keys of mail that is not stored, and must not be taken in again
-# What follows from the cases, so that a backup can leave it out.
-DERIVED_KEYS = (_IDS, _NEEDS_PERSON, _DUE, _MODEL_QUEUE, _UNFILED, _LINKS, _CLOSED, FINISHED_RUNS, "triage:status:*")
 _CHUNK = 200
 _RANK_STEP = 1e10  # more seconds than any timestamp has, so urgency sorts before age
-
-
-def _case_key(case_id: str) -> str:
-    return f"triage:case:{case_id}"
-
-
-def _raw_key(mail_key: str) -> str:
-    return f"triage:mail:{mail_key}"
-
-
-def _status_key(status: Status) -> str:
-    return f"triage:status:{status}"
 
 
 def _parsed(stored: object) -> Case:
@@ -66,28 +44,28 @@ class CaseStore:
             person = "" if mail.automated_because else mail.customer
             knowing_its_id = self._linked(pipe, [link(person, mail.message_id)])
             if any(is_copy(mail, case) for case in knowing_its_id):
-                pipe.sadd(_SEEN, mail.key)  # it must stay a copy after its case is removed
+                pipe.sadd(keys.SEEN_MAIL, mail.key)  # it must stay a copy after its case is removed
                 return None
             parents = self._linked(pipe, [link(person, id_) for id_ in reversed(mail.references)])
             # Greylisting can deliver a follow-up before the mail that it follows.
             children = [case for case in knowing_its_id if all(m.message_id != mail.message_id for m in case.mails)]
             before = next(iter(parents + children), None)
             if before:
-                pipe.watch(_case_key(before.id))  # type: ignore[no-untyped-call]
+                pipe.watch(keys.case(before.id))  # type: ignore[no-untyped-call]
                 if not (before := self._peek(pipe, before.id)):
                     raise WatchError  # removed this moment
                 case = before.model_copy(deep=True)
                 add_follow_up(case, mail)
             else:
-                while pipe.exists(_case_key((case := Case(mails=[mail])).id)):
+                while pipe.exists(keys.case((case := Case(mails=[mail])).id)):
                     pass
                 case.log("received")
             pipe.multi()
-            pipe.set(_raw_key(mail.key), pack(raw))
+            pipe.set(keys.raw_mail(mail.key), pack(raw))
             self._write(pipe, case, before)
             return case
 
-        return atomically(self.redis, attempt, _raw_key(mail.key), _LINKS)
+        return atomically(self.redis, attempt, keys.raw_mail(mail.key), keys.LINKS)
 
     def add_once(self, case: Case) -> bool:
         """Store a case that no new mail gave rise to. False if one for its mail's key is stored already."""
@@ -95,14 +73,14 @@ class CaseStore:
         def attempt(pipe: Pipeline) -> bool:
             if self._knows(pipe, case.mail):
                 return False
-            while pipe.exists(_case_key(case.id)):
+            while pipe.exists(keys.case(case.id)):
                 case.id = new_id()
             pipe.multi()
-            pipe.set(_raw_key(case.mail.key), b"")
+            pipe.set(keys.raw_mail(case.mail.key), b"")
             self._write(pipe, case, None)
             return True
 
-        return atomically(self.redis, attempt, _raw_key(case.mail.key))
+        return atomically(self.redis, attempt, keys.raw_mail(case.mail.key))
 
     def update(self, case_id: str, change: Change, *, even_if_late: bool = False) -> Case:
         lease = None if even_if_late else self._lease
@@ -118,7 +96,7 @@ class CaseStore:
                 self._write(pipe, case, before)
             return case
 
-        watched = [_case_key(case_id), *([lease.key] if lease else [])]
+        watched = [keys.case(case_id), *([lease.key] if lease else [])]
         return atomically(self.redis, attempt, *watched)
 
     def get(self, case_id: str) -> Case:
@@ -129,25 +107,25 @@ class CaseStore:
         return self._peek(self.redis, case_id)
 
     def raw_mail(self, key: str) -> bytes:
-        return unpack(cast(bytes, self.redis.get(_raw_key(key)) or b""))
+        return unpack(cast(bytes, self.redis.get(keys.raw_mail(key)) or b""))
 
     def with_raw_mail(self, ids: Iterable[str]) -> Iterator[tuple[Case, list[bytes]]]:
         """Like `each`, with the source of each of a case's mails."""
         remaining = self.each(ids)
         while cases := list(islice(remaining, _CHUNK)):
-            raws = iter(self.redis.mget([_raw_key(mail.key) for case in cases for mail in case.mails]))
+            raws = iter(self.redis.mget([keys.raw_mail(mail.key) for case in cases for mail in case.mails]))
             for case in cases:
                 yield case, [unpack(cast(bytes, next(raws) or b"")) for _ in case.mails]
 
     def replace_raw_mail(self, key: str, raw: bytes) -> None:
-        self.redis.set(_raw_key(key), pack(raw), xx=True)
+        self.redis.set(keys.raw_mail(key), pack(raw), xx=True)
 
     def put_back(self, pipe: Pipeline, case: Case, raws: list[bytes]) -> None:
         """Write a case from a backup into a store that nothing else is using."""
         for mail, raw in zip(case.mails, raws, strict=True):
-            pipe.set(_raw_key(mail.key), pack(raw))
+            pipe.set(keys.raw_mail(mail.key), pack(raw))
         self._write(pipe, case, None)
-        pipe.zrem(FINISHED_RUNS, case.thread_id)  # a backup holds no checkpoints
+        pipe.zrem(keys.FINISHED_RUNS, case.thread_id)  # a backup holds no checkpoints
 
     def remove(self, case_id: str, only_if: Callable[[Case], bool]) -> Case | None:
         """Remove a case for good, and return it. Its checkpoints are left in the index of finished runs."""
@@ -156,33 +134,41 @@ class CaseStore:
             if not (case := self._peek(pipe, case_id)) or not only_if(case):
                 return None
             named = list(links(case))
-            owners = pipe.hmget(_LINKS, named) if named else []
+            owners = pipe.hmget(keys.LINKS, named) if named else []
             pipe.multi()
             for name, owner in zip(named, owners, strict=True):
                 if owner == case.id.encode():
-                    pipe.hdel(_LINKS, name)
-            pipe.delete(_case_key(case.id), steps_key(case.id), *(_raw_key(mail.key) for mail in case.mails))
-            pipe.sadd(_SEEN, *(mail.key for mail in case.mails))
-            for index in (_IDS, _NEEDS_PERSON, _DUE, _MODEL_QUEUE, _UNFILED, _CLOSED, _status_key(case.status)):
+                    pipe.hdel(keys.LINKS, name)
+            pipe.delete(keys.case(case.id), keys.steps(case.id), *(keys.raw_mail(mail.key) for mail in case.mails))
+            pipe.sadd(keys.SEEN_MAIL, *(mail.key for mail in case.mails))
+            for index in (
+                keys.IDS,
+                keys.NEEDS_PERSON,
+                keys.DUE,
+                keys.MODEL_QUEUE,
+                keys.UNFILED_REPLIES,
+                keys.CLOSED,
+                keys.status(case.status),
+            ):
                 pipe.zrem(index, case.id)
-            pipe.zadd(FINISHED_RUNS, {case.thread_id: 0})
+            pipe.zadd(keys.FINISHED_RUNS, {case.thread_id: 0})
             return case
 
-        return atomically(self.redis, attempt, _case_key(case_id), _LINKS)
+        return atomically(self.redis, attempt, keys.case(case_id), keys.LINKS)
 
     def unlink(self, unwanted: Callable[[str], bool]) -> None:
-        for name, _ in self.redis.hscan_iter(_LINKS, count=1000):
+        for name, _ in self.redis.hscan_iter(keys.LINKS, count=1000):
             if unwanted(cast(bytes, name).decode()):
-                self.redis.hdel(_LINKS, name)
+                self.redis.hdel(keys.LINKS, name)
 
     def closed_before(self, moment: float, limit: int) -> list[str]:
         """By last activity, oldest first."""
-        return texts(self.redis.zrangebyscore(_CLOSED, "-inf", moment, 0, limit))
+        return texts(self.redis.zrangebyscore(keys.CLOSED, "-inf", moment, 0, limit))
 
     def find(self, prefix: str) -> Case:
         """The one case whose id starts with `prefix`."""
         start = b"[" + prefix.strip().lower().encode(errors="replace")
-        ids = texts(self.redis.zrangebylex(_IDS, start, start + b"\xff", 0, 6)) if prefix.strip() else []
+        ids = texts(self.redis.zrangebylex(keys.IDS, start, start + b"\xff", 0, 6)) if prefix.strip() else []
         if not ids:
             raise Refused(f"No case has an id that starts with {prefix!r}. `triage list --all` shows the ids.")
         if len(ids) > 1:
@@ -190,26 +176,26 @@ class CaseStore:
         return self.get(ids[0])
 
     def needing_person(self) -> list[Case]:
-        return self._load(texts(self.redis.zrange(_NEEDS_PERSON, 0, -1)))
+        return self._load(texts(self.redis.zrange(keys.NEEDS_PERSON, 0, -1)))
 
     def with_status(self, *statuses: Status) -> list[Case]:
-        ids = {id_ for status in statuses for id_ in texts(self.redis.zrange(_status_key(status), 0, -1))}
+        ids = {id_ for status in statuses for id_ in texts(self.redis.zrange(keys.status(status), 0, -1))}
         return sorted(self._load(ids), key=most_urgent_first)
 
     def counts(self) -> dict[Status, int]:
         pipe = self.redis.pipeline()
         for status in Status:
-            pipe.zcard(_status_key(status))
+            pipe.zcard(keys.status(status))
         return dict(zip(Status, pipe.execute(), strict=True))
 
     def needing_person_count(self) -> int:
-        return self.redis.zcard(_NEEDS_PERSON)
+        return self.redis.zcard(keys.NEEDS_PERSON)
 
     def model_queue_length(self) -> int:
-        return self.redis.zcard(_MODEL_QUEUE)
+        return self.redis.zcard(keys.MODEL_QUEUE)
 
     def oldest(self, *statuses: Status) -> Case | None:
-        firsts = [id_ for status in statuses for id_ in texts(self.redis.zrange(_status_key(status), 0, 0))]
+        firsts = [id_ for status in statuses for id_ in texts(self.redis.zrange(keys.status(status), 0, 0))]
         return min(self._load(firsts), key=lambda case: case.mails[0].received_at, default=None)
 
     def ids(self, statuses: Iterable[Status], since: float | None = None, until: float | None = None) -> list[str]:
@@ -217,7 +203,7 @@ class CaseStore:
         low, high = "-inf" if since is None else since, "+inf" if until is None else f"({until}"
         pipe = self.redis.pipeline()
         for status in set(statuses):
-            pipe.zrangebyscore(_status_key(status), low, high, withscores=True)
+            pipe.zrangebyscore(keys.status(status), low, high, withscores=True)
         return [id_.decode() for _, id_ in sorted((at, id_) for found in pipe.execute() for id_, at in found)]
 
     def each(self, ids: Iterable[str]) -> Iterator[Case]:
@@ -231,26 +217,26 @@ class CaseStore:
         return self._linked(self.redis, wanted)
 
     def with_unfiled_replies(self) -> list[Case]:
-        return self._load(texts(self.redis.zrange(_UNFILED, 0, 999)))
+        return self._load(texts(self.redis.zrange(keys.UNFILED_REPLIES, 0, 999)))
 
     def due(self, before: float, limit: int) -> list[str]:
-        return texts(self.redis.zrangebyscore(_DUE, "-inf", before, 0, limit))
+        return texts(self.redis.zrangebyscore(keys.DUE, "-inf", before, 0, limit))
 
     def snooze(self, case_id: str, until: float) -> None:
         """Keep a case that was just woken out of the next sweeps."""
-        self.redis.zadd(_DUE, {case_id: until}, xx=True, gt=True)
+        self.redis.zadd(keys.DUE, {case_id: until}, xx=True, gt=True)
 
     def model_queue(self, limit: int) -> list[str]:
         """The cases that wait for the model, most urgent first."""
-        return texts(self.redis.zrange(_MODEL_QUEUE, 0, limit - 1))
+        return texts(self.redis.zrange(keys.MODEL_QUEUE, 0, limit - 1))
 
     @staticmethod
     def _knows(redis: Redis, mail: Mail) -> bool:
-        return bool(redis.exists(_raw_key(mail.key)) or redis.sismember(_SEEN, mail.key))
+        return bool(redis.exists(keys.raw_mail(mail.key)) or redis.sismember(keys.SEEN_MAIL, mail.key))
 
     @staticmethod
     def _peek(redis: Redis, case_id: str) -> Case | None:
-        return _parsed(stored) if (stored := redis.get(_case_key(case_id))) else None
+        return _parsed(stored) if (stored := redis.get(keys.case(case_id))) else None
 
     def _read(self, redis: Redis, case_id: str) -> Case:
         if not (case := self._peek(redis, case_id)):
@@ -258,38 +244,38 @@ class CaseStore:
         return case
 
     def _linked(self, redis: Redis, wanted: list[str]) -> list[Case]:
-        found = filter(None, redis.hmget(_LINKS, wanted)) if wanted else []
+        found = filter(None, redis.hmget(keys.LINKS, wanted)) if wanted else []
         return self._load(dict.fromkeys(texts(found)))
 
     def _load(self, ids: Iterable[str]) -> list[Case]:
-        keys = [_case_key(id_) for id_ in ids]
-        return [_parsed(stored) for stored in (self.redis.mget(keys) if keys else []) if stored]
+        names = [keys.case(id_) for id_ in ids]
+        return [_parsed(stored) for stored in (self.redis.mget(names) if names else []) if stored]
 
     @staticmethod
     def _write(pipe: Pipeline, case: Case, before: Case | None) -> None:
         document = case.model_dump_json().encode()
-        pipe.set(_case_key(case.id), pack(document) if case.finished else document)
+        pipe.set(keys.case(case.id), pack(document) if case.finished else document)
         if before is None:
-            pipe.zadd(_IDS, {case.id: 0})
+            pipe.zadd(keys.IDS, {case.id: 0})
         elif before.status != case.status:
-            pipe.zrem(_status_key(before.status), case.id)
+            pipe.zrem(keys.status(before.status), case.id)
         had, has = links(before) if before else set(), links(case)
         for new_link in has - had:
-            pipe.hset(_LINKS, new_link, case.id)
+            pipe.hset(keys.LINKS, new_link, case.id)
         for old_link in had - has:
-            pipe.hdel(_LINKS, old_link)
+            pipe.hdel(keys.LINKS, old_link)
         if case.finished:
-            pipe.zadd(_CLOSED, {case.id: case.last_activity.timestamp()})
+            pipe.zadd(keys.CLOSED, {case.id: case.last_activity.timestamp()})
             if not (before and before.finished and before.run == case.run):
-                pipe.zadd(FINISHED_RUNS, {case.thread_id: time.time()})
+                pipe.zadd(keys.FINISHED_RUNS, {case.thread_id: time.time()})
         elif before and before.finished:
-            pipe.zrem(_CLOSED, case.id)
+            pipe.zrem(keys.CLOSED, case.id)
         scores = {
-            _status_key(case.status): case.mails[0].received_at.timestamp(),
-            _NEEDS_PERSON: most_urgent_first(case) if case.needs_person else None,
-            _DUE: case.wake_at,
-            _UNFILED: next((r.at.timestamp() for r in case.replies if r.unfiled), None),
-            _MODEL_QUEUE: most_urgent_first(case) if case.model_wait_since else None,
+            keys.status(case.status): case.mails[0].received_at.timestamp(),
+            keys.NEEDS_PERSON: most_urgent_first(case) if case.needs_person else None,
+            keys.DUE: case.wake_at,
+            keys.UNFILED_REPLIES: next((r.at.timestamp() for r in case.replies if r.unfiled), None),
+            keys.MODEL_QUEUE: most_urgent_first(case) if case.model_wait_since else None,
         }
         for index, score in scores.items():
             if score is None:

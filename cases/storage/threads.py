@@ -8,11 +8,9 @@ from typing import Any, cast
 
 from redis import Redis, ResponseError
 
-from cases.storage.checkpoints import PLAIN, THREAD_PREFIX, saver_name
+from cases.storage import keys
+from cases.storage.checkpoints import PLAIN, saver_name
 from cases.storage.packing import pack, unpack
-
-# Members are thread ids. Each says that this run of a case, and every earlier one, will never go on.
-FINISHED_RUNS = "triage:finished-runs"
 
 Step = tuple[str, int, str, list[str]]  # the checkpoint's id, its number, its time, and the nodes that come next
 
@@ -28,7 +26,7 @@ _PATHS = (
 
 
 def steps_key(case_id: str) -> str:
-    return f"triage:steps:{case_id}"
+    return keys.steps(case_id)
 
 
 def kept_steps(redis: Redis, case_id: str) -> dict[int, list[Step]]:
@@ -46,23 +44,23 @@ class Threads:
         pipe = self._redis.pipeline()
         for run in range(1, last_run + 1):
             thread_id = f"{case_id}-{run}"
-            keys, steps = (self._in_plain if self._plain else self._in_official)(thread_id, keep_steps)
+            names, steps = (self._in_plain if self._plain else self._in_official)(thread_id, keep_steps)
             if steps:
                 pipe.hsetnx(steps_key(case_id), str(run), pack(json.dumps(sorted(steps)).encode()))
-            pipe.delete(*keys)
-            pipe.zrem(FINISHED_RUNS, thread_id)
+            pipe.delete(*names)
+            pipe.zrem(keys.FINISHED_RUNS, thread_id)
         pipe.execute()
 
     def _in_plain(self, thread_id: str, with_steps: bool) -> tuple[list[str], list[Step]]:
         if not with_steps:
-            return [THREAD_PREFIX + thread_id], []
+            return [keys.thread(thread_id)], []
         from cases.storage.saver import PlainRedisSaver  # slow to import
 
         steps = []
         for saved, metadata in PlainRedisSaver(self._redis).checkpoints(thread_id):
             sent = [send.node for send in saved["channel_values"].get("__pregel_tasks", [])]
             steps.append((saved["id"], metadata["step"], saved["ts"], _next(saved["updated_channels"] or [], sent)))
-        return [THREAD_PREFIX + thread_id], steps
+        return [keys.thread(thread_id)], steps
 
     def _in_official(self, thread_id: str, with_steps: bool) -> tuple[list[str], list[Step]]:
         checkpoints, writes = (self._search(index, thread_id) for index in ("checkpoint", "checkpoint_write"))
@@ -88,8 +86,8 @@ class Threads:
             if self._redis.execute_command("FT._LIST"):  # type: ignore[no-untyped-call]
                 raise
             return []  # no worker has started yet
-        keys = [result[b"id"] for result in found[b"results"]] if isinstance(found, dict) else found[1:]
-        return [key.decode() for key in keys]
+        names = [result[b"id"] for result in found[b"results"]] if isinstance(found, dict) else found[1:]
+        return [key.decode() for key in names]
 
 
 def _next(updated_channels: list[str], sent_to: list[str]) -> list[str]:

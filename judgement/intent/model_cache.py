@@ -11,10 +11,10 @@ from filelock import FileLock
 from redis import Redis
 
 from backends.encoders.inference import EMBEDDER
-from cases.storage.examples import MODEL_KEY, Examples
+from cases.storage import keys
+from cases.storage.examples import Examples
 from judgement.intent.model import Model
 
-_TRAINING = "triage:examples:training"
 _TRAINING_SECONDS = 300
 _RECIPE = ("examples.jsonl", "unclear.jsonl", "features.py", "model.py", "training.py")
 
@@ -49,9 +49,9 @@ def current_model(redis: Redis | None, *, may_lag: bool = True) -> Model:
         return shipped_model()
     if model := _current.get(version):
         return model
-    recipe, trained_on = cast(list[bytes | None], redis.hmget(MODEL_KEY, ["recipe", "version"]))
+    recipe, trained_on = cast(list[bytes | None], redis.hmget(keys.EXAMPLES_MODEL, ["recipe", "version"]))
     usable = recipe == _recipe().encode()
-    if may_lag and trained_on != version.encode() and redis.exists(_TRAINING):
+    if may_lag and trained_on != version.encode() and redis.exists(keys.EXAMPLES_TRAINING):
         return next(iter(_current.values()), None) or (_stored(redis) if usable else None) or shipped_model()
     model = _stored(redis) if usable else None
     if not model or trained_on != version.encode():
@@ -69,7 +69,7 @@ def _read(path: Path) -> Model | None:
 
 
 def _stored(redis: Redis) -> Model | None:
-    return Model.from_bytes(cast(bytes | None, redis.hget(MODEL_KEY, "arrays")) or b"")
+    return Model.from_bytes(cast(bytes | None, redis.hget(keys.EXAMPLES_MODEL, "arrays")) or b"")
 
 
 def _train_shipped() -> Model:
@@ -79,7 +79,7 @@ def _train_shipped() -> Model:
 
 
 def _train_and_share(redis: Redis, version: str, last: Model | None) -> Model:
-    redis.set(_TRAINING, version, ex=_TRAINING_SECONDS)
+    redis.set(keys.EXAMPLES_TRAINING, version, ex=_TRAINING_SECONDS)
     try:
         from judgement.intent.training import train
 
@@ -88,4 +88,4 @@ def _train_and_share(redis: Redis, version: str, last: Model | None) -> Model:
         examples.keep_model(version, {"recipe": _recipe().encode(), "arrays": model.to_bytes()})
         return model
     finally:
-        redis.delete(_TRAINING)
+        redis.delete(keys.EXAMPLES_TRAINING)

@@ -6,7 +6,8 @@ from typing import get_args
 import pytest
 
 from cases.model import Intent, Mail, Urgency
-from cases.storage.examples import MODEL_KEY, Example, Examples
+from cases.storage import keys
+from cases.storage.examples import Example, Examples
 from cases.storage.store import CaseStore
 from desk import teaching
 from judgement.intent import Classifier, model_cache, training
@@ -119,16 +120,16 @@ def test_mail_does_not_wait_while_another_process_trains(redis, no_training):
 
 def test_a_damaged_model_is_trained_again(redis):
     teaching.learn(redis, JARGON)
-    redis.hset(MODEL_KEY, "arrays", redis.hget(MODEL_KEY, "arrays")[:1000])
+    redis.hset(keys.EXAMPLES_MODEL, "arrays", redis.hget(keys.EXAMPLES_MODEL, "arrays")[:1000])
     model_cache._current.clear()
     assert Classifier(redis).judge("", "The zorblat for May").intent == "billing"
-    assert Model.from_bytes(redis.hget(MODEL_KEY, "arrays"))
+    assert Model.from_bytes(redis.hget(keys.EXAMPLES_MODEL, "arrays"))
 
 
 def test_erasing_a_person_removes_their_mail_and_the_model(redis):
     teaching.learn(redis, [Example("", "My zorblat", "bug", sender="Maya@customer.example"), JARGON[0]])
     assert Examples(redis).erase("maya@customer.example") == 1
-    assert (Examples(redis).all(), redis.exists(MODEL_KEY)) == ([JARGON[0]], 0)
+    assert (Examples(redis).all(), redis.exists(keys.EXAMPLES_MODEL)) == ([JARGON[0]], 0)
     assert all(example.body != "My zorblat" for example in Classifier(redis).nearest("", "My zorblat", 5))
 
 

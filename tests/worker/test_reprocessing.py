@@ -8,13 +8,14 @@ import pytest
 from cases.conversation import add_bounce
 from cases.errors import Refused, SettingsError
 from cases.model import Case, Status
+from cases.storage import keys
 from cases.storage.batches import Batch, Batches, Result, forget_cases, recent_batches
 from embedded import sample
 from graph.runner import mark_failed
 from tests.support.basics import BILLING, BUG, QUESTION, UNDOCUMENTED, both_savers, make_mail
 from tests.support.scripted_ollama import sensible_answer
 from worker.reprocessing import marks
-from worker.reprocessing.schedule import LAST_RUNS, Schedule
+from worker.reprocessing.schedule import Schedule
 from worker.reprocessing.selecting import Selection, start_or_join
 from worker.reprocessing.steps import Reprocessor
 from worker.setup.services import Services
@@ -49,7 +50,7 @@ def rerun(office, kind, *cases):
 
 
 def tick(office, due):
-    office.redis.hset(LAST_RUNS, due, time.time() - 2 * 86_400)
+    office.redis.hset(keys.REPROCESSING_LAST_RUNS, due, time.time() - 2 * 86_400)
     Schedule(Services(office.settings, office.redis), office.redis).tick()
     drain(office)
     office.settle()

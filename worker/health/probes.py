@@ -6,6 +6,7 @@ from contextlib import suppress
 from redis import Redis, RedisError
 
 from cases.errors import TriageError
+from cases.storage import keys
 from cases.storage.health import Service, note_pulse
 from cases.storage.pause import release_replies
 from cases.storage.store import CaseStore
@@ -31,17 +32,13 @@ def probe_services(redis: Redis, settings: Settings) -> None:
     if settings.customers_file or settings.customers_url:
         probes["customers"] = lambda: _customers(settings)
     for service, probe in probes.items():
-        if redis.set(_turn_key(service), "", nx=True, ex=_WHILE_WELL):
+        if redis.set(keys.probed(service), "", nx=True, ex=_WHILE_WELL):
             _record(redis, settings, service, probe)
 
 
 def probe_soon(redis: Redis, *services: Service) -> None:
     with suppress(RedisError):
-        redis.delete(*map(_turn_key, services))
-
-
-def _turn_key(service: Service) -> str:
-    return f"triage:probed:{service}"
+        redis.delete(*map(keys.probed, services))
 
 
 def _record(redis: Redis, settings: Settings, service: Service, probe: Callable[[], object]) -> None:
@@ -52,7 +49,7 @@ def _record(redis: Redis, settings: Settings, service: Service, probe: Callable[
         problem = scrub(str(error), secrets_of(settings)) or type(error).__name__
         # Providers lock an account whose wrong password is tried too often.
         if not (isinstance(error, SmtpError) and error.step == "login"):
-            redis.expire(_turn_key(service), _WHILE_DOWN)
+            redis.expire(keys.probed(service), _WHILE_DOWN)
     note_pulse(redis, service, PROBE_COUNTS_FOR, problem)
 
 

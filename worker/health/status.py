@@ -9,6 +9,7 @@ from redis import AuthenticationError, Redis, RedisError, ResponseError
 
 from cases.errors import SettingsError
 from cases.model import UNANSWERED, Status
+from cases.storage import keys
 from cases.storage.batches import Batch, recent_batches
 from cases.storage.format import require_format
 from cases.storage.health import Part, Service, Work, read_pulse
@@ -70,7 +71,7 @@ def ago(moment: float) -> str:
 
 def _redis(redis: Redis) -> Verdict:
     try:
-        redis.set("triage:writable", "", ex=60)
+        redis.set(keys.WRITABLE, "", ex=60)
     except ResponseError as error:
         return "down", f"Redis refuses writes: {error} Check its memory and disk, and that it is not a replica."
     return "ok", "takes writes"

@@ -12,6 +12,7 @@ from cases.conversation import COLLEAGUE, add_colleagues_reply, confirm_sent, li
 from cases.errors import Refused
 from cases.holds import Hold
 from cases.model import Case, Reply, now
+from cases.storage import keys
 from cases.storage.cursor import Cursor, load_cursor, save_cursor
 from cases.storage.store import CaseStore
 from mail.compose import OWN_HEADER, case_of_reply
@@ -81,7 +82,7 @@ class SentFolder:
             self._file_replies(inbox, None)
             return
         # One poller at a time, or each would file the same reply.
-        with suppress(LockError), redis.lock("triage:sent-folder", timeout=60, blocking=False) as lock:
+        with suppress(LockError), redis.lock(keys.SENT_FOLDER_LOCK, timeout=60, blocking=False) as lock:
             uidvalidity, cursor = inbox.select(folder), load_cursor(redis, _CURSOR)
             if again or cursor is None or cursor.uidvalidity != uidvalidity:
                 cursor = Cursor(uidvalidity=uidvalidity, uid=max(inbox.uids_after(0), default=0), first_start=0)

@@ -11,21 +11,20 @@ from redis import Redis
 
 from backends.knowledge.folder import scan
 from cases.errors import NeedsPerson
+from cases.storage import keys
 from worker.setup.settings import Settings
-
-_SEEN = "triage:reprocessing:seen"
 
 
 def last_change(redis: Redis, settings: Settings) -> float:
     """Call it often: a change counts from when it is first seen here."""
-    known, changed_at = cast(list[bytes | None], redis.hmget(_SEEN, ["fingerprint", "changed_at"]))
+    known, changed_at = cast(list[bytes | None], redis.hmget(keys.REPROCESSING_SEEN, ["fingerprint", "changed_at"]))
     with suppress(NeedsPerson, OSError):  # docs that cannot be read have not changed
         stamps = tuple(sorted(scan(settings.docs).stamps.items())) if settings.docs else ()
         contents, written_at = _contents(settings.docs or Path(), stamps)
         fingerprint = f"{settings.model} {contents}".encode()
         if fingerprint != known:
             moment = time.time() if known else min(written_at, time.time())
-            redis.hset(_SEEN, mapping={"fingerprint": fingerprint, "changed_at": moment})
+            redis.hset(keys.REPROCESSING_SEEN, mapping={"fingerprint": fingerprint, "changed_at": moment})
             return moment
     return float(changed_at or 0)
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel
 from redis import Redis
 
 from cases.model import Case
+from cases.storage import keys
 
 MAX_TRIES = 6
 FIRST_WAIT_SECONDS = 60
-_MARKS = "triage:reprocessing:marks"
 
 
 class Mark(BaseModel):
@@ -29,7 +29,7 @@ class Marks:
         self._redis = redis
 
     def of(self, case: Case) -> Mark:
-        stored = self._redis.hget(_MARKS, case.id)
+        stored = self._redis.hget(keys.REPROCESSING_MARKS, case.id)
         mark = Mark.model_validate_json(stored) if stored else None
         return mark if mark and mark.mails == len(case.mails) else Mark(mails=len(case.mails))
 
@@ -44,8 +44,8 @@ class Marks:
         self._write(case, mark, tries=MAX_TRIES if last_try else mark.tries, rerun_at=began_at)
 
     def keep_only(self, case_ids: Iterable[str]) -> None:
-        if gone := set(self._redis.hkeys(_MARKS)) - {case_id.encode() for case_id in case_ids}:
-            self._redis.hdel(_MARKS, *gone)
+        if gone := set(self._redis.hkeys(keys.REPROCESSING_MARKS)) - {case_id.encode() for case_id in case_ids}:
+            self._redis.hdel(keys.REPROCESSING_MARKS, *gone)
 
     def _write(self, case: Case, mark: Mark, **changes: float) -> None:
-        self._redis.hset(_MARKS, case.id, mark.model_copy(update=changes).model_dump_json())
+        self._redis.hset(keys.REPROCESSING_MARKS, case.id, mark.model_copy(update=changes).model_dump_json())

@@ -12,6 +12,7 @@ from redis import Redis
 from cases.errors import NeedsPerson, TriageError
 from cases.holds import Hold
 from cases.model import UNANSWERED, Case, Status
+from cases.storage import keys
 from cases.storage.batches import Batch, Batches, Kind
 from cases.storage.health import read_pulse
 from cases.storage.lease import leased
@@ -22,8 +23,6 @@ from worker.reprocessing.history import outage_holds, why_not_apply
 from worker.reprocessing.marks import Marks
 from worker.setup.bugs import open_bugs
 from worker.setup.services import Services
-
-LAST_RUNS = "triage:reprocessing:last-runs"
 
 
 class _Greeting(BaseModel):
@@ -47,16 +46,16 @@ class Schedule:
             if self._is_due("retry", settings.retry_cron, now):
                 self._marks.keep_only(self._store.ids(UNANSWERED))
                 self._retry(is_up)
-                self._redis.hset(LAST_RUNS, "retry", now)
+                self._redis.hset(keys.REPROCESSING_LAST_RUNS, "retry", now)
             if self._is_due("redraft", settings.reprocess_cron, now) and self._redraft(changed_at, is_up):
                 self._marks.keep_only(self._store.ids(UNANSWERED))
-                self._redis.hset(LAST_RUNS, "redraft", now)
+                self._redis.hset(keys.REPROCESSING_LAST_RUNS, "redraft", now)
 
     def _is_due(self, kind: Kind, cron: str, now: float) -> bool:
         if cron == "off" or any(batch.kind == kind for batch in self._batches.unfinished()):
             return False
-        self._redis.hsetnx(LAST_RUNS, kind, str(now))
-        last = datetime.fromtimestamp(float(self._redis.hget(LAST_RUNS, kind) or now))
+        self._redis.hsetnx(keys.REPROCESSING_LAST_RUNS, kind, str(now))
+        last = datetime.fromtimestamp(float(self._redis.hget(keys.REPROCESSING_LAST_RUNS, kind) or now))
         return next(CronSim(cron, last), datetime.max) <= datetime.fromtimestamp(now)
 
     def _retry(self, is_up: Callable[[str], bool]) -> None:

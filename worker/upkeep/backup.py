@@ -8,50 +8,27 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import cast
 
 from redis import DataError, Redis, WatchError
 from redis.client import Pipeline
 
-from backends.bugs import records as bugs
 from backends.bugs.built_in import skip_numbers
 from cases.errors import Refused
 from cases.holds import Hold
 from cases.model import CLOSED, Case, Status
+from cases.storage import keys
 from cases.storage.connection import texts
 from cases.storage.dumps import Dump, dump_keys, from_json, load_key, to_json
-from cases.storage.format import FORMAT, FORMAT_KEY, RESTORING, require_format
+from cases.storage.format import FORMAT, require_format
+from cases.storage.keys import Kind
 from cases.storage.lease import leased
 from cases.storage.restored import note_restore
-from cases.storage.store import DERIVED_KEYS, CaseStore
-from cases.storage.threads import steps_key
+from cases.storage.store import CaseStore
 from worker.upkeep.backup_file import Line, damaged, read_backup, write_backup
 
-_CURSORS = ("triage:cursors", "triage:old-mail")
-_OF_CASES = ("triage:case:*", "triage:mail:*", "triage:steps:*", "triage:thread:*", *DERIVED_KEYS)
-# What running processes leave behind. It is not backed up, and a store that has nothing else is empty.
-_PASSING = (
-    FORMAT_KEY,
-    RESTORING,
-    "triage:saver",
-    "triage:lease:*",
-    "triage:unfinished-attempts",
-    "triage:health",
-    "triage:writable",
-    "triage:reprocessing:*",
-    "triage:probed:*",
-    "triage:sent-folder",
-    "triage:shown:*",
-    "triage:batch*",
-    "triage:examples:training",
-    "triage:github:*",
-    "triage:session:*",
-    "triage:limit:login:*",
-    "triage:alerts:*",
-)
-_SWITCHES = ("triage:paused", "triage:resumed")
+_CONTENTS = (Kind.OF_CASE, Kind.DERIVED, Kind.CURSOR, Kind.KEPT)
 _TICKETS_A_DAY = 1000  # more than are ever filed
 _DAY = 86_400
 _CHUNK = 500
@@ -75,7 +52,7 @@ def back_up(redis: Redis, path: Path) -> Tally:
 
 def _lines(store: CaseStore, tally: Tally) -> Iterator[Line]:
     # The cursors come first: mail that this backup misses must lie beyond them.
-    yield from dump_keys(store.redis, _CURSORS)
+    yield from dump_keys(store.redis, keys.stored(store.redis, Kind.CURSOR))
     first = store.ids(Status)
     yield from _cases(store, first, tally)
     # After the cases, so that it has each ticket that they name.
@@ -89,27 +66,21 @@ def _cases(store: CaseStore, ids: list[str], tally: Tally) -> Iterator[Line]:
         for case, raws in store.with_raw_mail(chunk):
             tally.count(case)
             yield {"case": case.model_dump(mode="json"), "raw": [to_json(raw) for raw in raws]}
-        yield from dump_keys(store.redis, map(steps_key, chunk))
+        yield from dump_keys(store.redis, map(keys.steps, chunk))
 
 
 def _shared(redis: Redis) -> list[Dump]:
     """The bug ledger, the examples and the rest, in one transaction."""
-    keys = [*_keys_but(redis, *_CURSORS, *_OF_CASES, *_PASSING), bugs.ALL, bugs.WORDINGS]
+    names = [*keys.stored(redis, Kind.KEPT, Kind.SWITCH), keys.BUGS, keys.BUGS_WORDINGS]
     while True:
         with redis.pipeline() as pipe:
-            pipe.watch(bugs.ALL)  # type: ignore[no-untyped-call]
-            ids = texts(pipe.smembers(bugs.ALL))
-            of_bugs = [key(id_) for id_ in ids for key in (bugs.bug_key, bugs.reporters_key, bugs.arrivals_key)]
+            pipe.watch(keys.BUGS)  # type: ignore[no-untyped-call]
+            ids = texts(pipe.smembers(keys.BUGS))
+            of_bugs = [key(id_) for id_ in ids for key in (keys.bug, keys.bug_reporters, keys.bug_arrivals)]
             try:
-                return dump_keys(redis, keys + of_bugs, within=pipe)
+                return dump_keys(redis, names + of_bugs, within=pipe)
             except WatchError:
                 continue
-
-
-def _keys_but(redis: Redis, *patterns: str) -> Iterator[str]:
-    for key in map(bytes.decode, redis.scan_iter("triage:*", count=2000)):
-        if not any(fnmatchcase(key, pattern) for pattern in patterns):
-            yield key
 
 
 def restore(redis: Redis, path: Path) -> Tally:
@@ -129,8 +100,8 @@ def restore(redis: Redis, path: Path) -> Tally:
         # Customers were told the numbers that were given out after the backup.
         skip_numbers(redis, _TICKETS_A_DAY * max(math.ceil((time.time() - made_at) / _DAY), 1))
         note_restore(redis)
-        redis.set(FORMAT_KEY, FORMAT)
-        redis.delete(RESTORING)
+        redis.set(keys.FORMAT, FORMAT)
+        redis.delete(keys.RESTORING)
     return tally
 
 
@@ -148,17 +119,17 @@ def _check(redis: Redis, path: Path) -> float:
 
 
 def _make_room(redis: Redis) -> None:
-    if redis.exists(RESTORING):  # what is there is half of an earlier restore
-        for key in _keys_but(redis, *_PASSING, *_SWITCHES):
+    if redis.exists(keys.RESTORING):  # what is there is half of an earlier restore
+        for key in keys.stored(redis, *_CONTENTS):
             redis.delete(key)
         return
     require_format(redis)
-    if next(_keys_but(redis, *_PASSING, *_SWITCHES), None):
+    if next(keys.stored(redis, *_CONTENTS), None):
         raise Refused(
             "This store is not empty, so nothing was restored. Stop the daemon, and restore into a new TRIAGE_HOME, "
             "or set TRIAGE_REDIS_URL to an empty database."
         )
-    redis.set(RESTORING, 1)
+    redis.set(keys.RESTORING, 1)
 
 
 def _load(store: CaseStore, pipe: Pipeline, line: Line, tally: Tally) -> None:
@@ -167,7 +138,7 @@ def _load(store: CaseStore, pipe: Pipeline, line: Line, tally: Tally) -> None:
         _hand_to_a_person(case)
         tally.count(case)
         store.put_back(pipe, case, [from_json(raw) for raw in line["raw"]])
-    elif not cast(str, line["key"]).startswith("triage:") or line["type"] not in (
+    elif not cast(str, line["key"]).startswith(keys.PREFIX) or line["type"] not in (
         "string",
         "hash",
         "set",

@@ -15,6 +15,7 @@ from cases.errors import Refused
 from cases.holds import Hold
 from cases.mentions import ERASED, Mentions
 from cases.model import IN_PROGRESS, Case, Mail, Status
+from cases.storage import keys
 from cases.storage.batches import forget_cases
 from cases.storage.disk import rewrite_files
 from cases.storage.examples import Example, Examples, text_key
@@ -136,9 +137,9 @@ def _take_out(person: Mentions, case: Case) -> None:
 
 def _erase_from_others_bugs(redis: Redis, person: Mentions) -> None:
     ledger = bugs.BugRecords(redis)
-    _erase_from_hash(redis, person, bugs.WORDINGS, bugs.StoredWording)
-    for bug in ledger.listed(bugs.ALL):
-        _erase_from_hash(redis, person, bugs.reporters_key(bug.id), bugs.Reporter)
+    _erase_from_hash(redis, person, keys.BUGS_WORDINGS, bugs.StoredWording)
+    for bug in ledger.listed(keys.BUGS):
+        _erase_from_hash(redis, person, keys.bug_reporters(bug.id), bugs.Reporter)
         if person.in_text(bug.title):
             ledger.update(bug.id, lambda bug: setattr(bug, "title", person.taken_out_of(bug).title))
 

@@ -7,11 +7,12 @@ from typing import cast
 from redis import Redis
 
 from cases.model import Case
+from cases.storage import keys
 from cases.storage.batches import forget_cases
 from cases.storage.format import require_format
 from cases.storage.lease import leased
 from cases.storage.store import CaseStore
-from cases.storage.threads import FINISHED_RUNS, Threads
+from cases.storage.threads import Threads
 from worker.setup.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def keep_house(redis: Redis, settings: Settings) -> None:
 def drop_finished_runs(store: CaseStore, deadline: float) -> None:
     """Those that no worker dropped: the poller closed the case, it was removed, or the worker died first."""
     threads = Threads(store.redis)
-    for thread_id in cast(list[bytes], store.redis.zrange(FINISHED_RUNS, 0, _MOST_CASES - 1)):
+    for thread_id in cast(list[bytes], store.redis.zrange(keys.FINISHED_RUNS, 0, _MOST_CASES - 1)):
         case_id, _, run = thread_id.decode().rpartition("-")
         with leased(store.redis, case_id) as lease:
             if lease:

@@ -6,7 +6,8 @@ import pytest
 
 from cases.errors import TriageError
 from cases.model import Reply
-from cases.storage.format import RESTORING, require_format
+from cases.storage import keys
+from cases.storage.format import require_format
 from cases.storage.store import CaseStore
 from tests.support.basics import BILLING, BUG, both_savers, make_mail
 from worker.insight.history import checkpoint_history
@@ -103,7 +104,7 @@ def test_a_bad_file_or_a_store_in_use_is_refused_before_any_write(office, tmp_pa
 def test_a_restore_that_was_cut_off_blocks_the_store_until_it_is_run_again(office, tmp_path):
     office.receive(make_mail())
     backup.back_up(office.redis, tmp_path / "backup")
-    office.redis.set(RESTORING, 1)
+    office.redis.set(keys.RESTORING, 1)
     with pytest.raises(TriageError, match="cut off"):
         require_format(office.redis)
     assert backup.restore(office.redis, tmp_path / "backup").cases == 1

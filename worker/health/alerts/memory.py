@@ -5,6 +5,8 @@ from typing import cast
 from pydantic import BaseModel
 from redis import Redis
 
+from cases.storage import keys
+
 
 class Told(BaseModel):
     at_once: dict[str, str] = {}  # case -> the state that it was announced in
@@ -21,9 +23,9 @@ class Told(BaseModel):
 
 
 def load_told(redis: Redis, channel_id: str) -> Told:
-    stored = cast(bytes | None, redis.get(f"triage:alerts:{channel_id}"))
+    stored = cast(bytes | None, redis.get(keys.alerts(channel_id)))
     return Told.model_validate_json(stored) if stored else Told()
 
 
 def save_told(redis: Redis, channel_id: str, told: Told) -> None:
-    redis.set(f"triage:alerts:{channel_id}", told.model_dump_json())
+    redis.set(keys.alerts(channel_id), told.model_dump_json())

@@ -1,0 +1,125 @@
+"""The name of every Redis key, and what kind it is. Backups, restores and `forget` go by the kind."""
+
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from fnmatch import fnmatchcase
+
+from redis import Redis
+
+PREFIX = "triage:"
+
+
+class Kind(Enum):
+    OF_CASE = auto()  # is backed up and removed with its case
+    DERIVED = auto()  # follows from the cases, so a backup leaves it out
+    CURSOR = auto()  # is backed up before the cases
+    KEPT = auto()  # is backed up as it is
+    SWITCH = auto()  # is backed up, yet a store that has nothing else is empty
+    PASSING = auto()  # running processes leave it behind: not backed up, and a store that has nothing else is empty
+
+
+_KINDS: dict[str, Kind] = {}  # by pattern; the first that fits counts
+CASE_NOTES: list[str] = []  # the patterns of hashes that have a field for a case, named by its id
+
+
+def _key(name: str, kind: Kind, *, by_case: bool = False) -> str:
+    pattern = PREFIX + name.replace("{}", "*")
+    _KINDS[pattern] = kind
+    if by_case:
+        CASE_NOTES.append(pattern)
+    return PREFIX + name
+
+
+def _family(name: str, kind: Kind, *, by_case: bool = False) -> Callable[..., str]:
+    """Call the result with what stands for each {}."""
+    return _key(name, kind, by_case=by_case).format
+
+
+def kind_of(key: str) -> Kind:
+    """A key that we do not know is kept."""
+    return next((kind for pattern, kind in _KINDS.items() if fnmatchcase(key, pattern)), Kind.KEPT)
+
+
+def stored(redis: Redis, *kinds: Kind) -> Iterator[str]:
+    return (key for key in map(bytes.decode, redis.scan_iter(PREFIX + "*", count=2000)) if kind_of(key) in kinds)
+
+
+# Cases
+case = _family("case:{}", Kind.OF_CASE)
+raw_mail = _family("mail:{}", Kind.OF_CASE)
+steps = _family("steps:{}", Kind.OF_CASE)
+thread = _family("thread:{}", Kind.DERIVED)  # the plain saver's checkpoints
+status = _family("status:{}", Kind.DERIVED)
+IDS = _key("ids", Kind.DERIVED)
+NEEDS_PERSON = _key("needs-person", Kind.DERIVED)
+DUE = _key("due", Kind.DERIVED)
+MODEL_QUEUE = _key("model-queue", Kind.DERIVED)
+UNFILED_REPLIES = _key("unfiled", Kind.DERIVED)
+LINKS = _key("links", Kind.DERIVED)
+CLOSED = _key("closed", Kind.DERIVED)  # by last activity
+FINISHED_RUNS = _key("finished-runs", Kind.DERIVED)  # thread ids: this run, and every earlier one, will never go on
+lease = _family("lease:{}", Kind.PASSING)
+UNFINISHED_ATTEMPTS = _key("unfinished-attempts", Kind.PASSING, by_case=True)
+
+# The mailbox and sending
+CURSORS = _key("cursors", Kind.CURSOR)
+OLD_MAIL = _key("old-mail", Kind.CURSOR)
+SEEN_MAIL = _key("seen-mail", Kind.KEPT)  # the keys of mail that is not stored, and must not be taken in again
+SENT_FOLDER_LOCK = _key("sent-folder", Kind.PASSING)
+PAUSED = _key("paused", Kind.SWITCH)
+RESUMED = _key("resumed", Kind.SWITCH)
+_key("limit:login:{}", Kind.PASSING)
+limit = _family("limit:{}", Kind.KEPT)
+
+# The store itself
+FORMAT = _key("format", Kind.PASSING)
+SAVER = _key("saver", Kind.PASSING)
+RESTORING = _key("restoring", Kind.PASSING)
+RESTORED_AT = _key("restored-at", Kind.KEPT)
+WRITABLE = _key("writable", Kind.PASSING)
+NEVER_SET = _key("no-such-key", Kind.PASSING)
+
+# The daemon
+DAEMON_MODE = _key("mode", Kind.PASSING)
+HEALTH = _key("health", Kind.PASSING)
+queued = _family("queued:{}", Kind.PASSING)  # this periodic task is in its queue already
+probed = _family("probed:{}", Kind.PASSING)
+alerts = _family("alerts:{}", Kind.PASSING)
+
+# Reviewers
+REVIEWERS = _key("reviewers", Kind.KEPT)
+session = _family("session:{}", Kind.PASSING)
+shown = _family("shown:{}", Kind.PASSING, by_case=True)
+
+# Examples
+EXAMPLES = _key("examples", Kind.KEPT)
+EXAMPLES_VERSION = _key("examples:version", Kind.KEPT)
+EXAMPLES_MODEL = _key("examples:model", Kind.KEPT)  # what was trained on them, which must not outlive any of them
+EXAMPLES_TRAINING = _key("examples:training", Kind.PASSING)
+
+# Reprocessing
+BATCHES = _key("batches", Kind.PASSING)
+OPEN_BATCHES = _key("batches:open", Kind.PASSING)
+batch = _family("batch:{}:{}", Kind.PASSING)
+REPROCESSING_SEEN = _key("reprocessing:seen", Kind.PASSING)
+REPROCESSING_MARKS = _key("reprocessing:marks", Kind.PASSING, by_case=True)
+REPROCESSING_LAST_RUNS = _key("reprocessing:last-runs", Kind.PASSING)
+
+# Bugs
+bug = _family("bug:{}", Kind.KEPT)
+bug_reporters = _family("bug:{}:reporters", Kind.KEPT)
+bug_arrivals = _family("bug:{}:arrivals", Kind.KEPT)
+bug_of_report = _family("bug-of-report:{}", Kind.KEPT)
+bugs_matching = _family("bugs:matching:{}", Kind.KEPT)  # the wordings that a new report can match: those of open bugs
+BUGS = _key("bugs:all", Kind.KEPT)
+BUGS_UNFILED = _key("bugs:unfiled", Kind.KEPT)
+BUGS_COUNT_OWED = _key("bugs:count-owed", Kind.KEPT)
+BUGS_NOTICES_OWED = _key("bugs:notices-owed", Kind.KEPT)
+BUGS_WORDINGS = _key("bugs:wordings", Kind.KEPT)
+BUGS_MATCHING_VERSION = _key("bugs:matching-version", Kind.KEPT)
+BUGS_OF_TICKET = _key("bugs:of-ticket", Kind.KEPT)
+BUGS_READ_UP_TO = _key("bugs:read-up-to", Kind.KEPT)
+TICKET_OF_MARKER = _key("ticket-of-marker", Kind.KEPT)
+TICKET_COUNT = _key("ticket-count", Kind.KEPT)
+GITHUB_QUIET = _key("github:quiet", Kind.PASSING)
+GITHUB_WRITING = _key("github:writing", Kind.PASSING)
