@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from basics.loopback import is_loopback
 from basics.text import one_line
-from cases.errors import NeedsPerson, Transient
+from cases.errors import NeedsPerson, TimedOut, Transient
 from cases.holds import Hold
 
 CONTEXT_TOKENS = 4096
@@ -77,7 +77,8 @@ class OllamaModel:
             self._timed_out_at = time.monotonic()
             raise NeedsPerson(Hold.MODEL_UNAVAILABLE, too_slow) from None
         except (httpx.HTTPError, ConnectionError) as error:
-            raise self._outage(f"No connection to Ollama: {error}") from None
+            kind = TimedOut if isinstance(error, httpx.TimeoutException) else Transient
+            raise self._outage(f"No connection to Ollama: {error}", kind) from None
         except ResponseError as error:
             detail = f"Ollama answered {error.status_code}: {one_line(str(error.error))[:200]}"
             if error.status_code in (-1, 429) or error.status_code >= 500:
@@ -97,11 +98,11 @@ class OllamaModel:
             raise ValueError("it did not have the fields asked for")
         return cast(Answer, parsed)
 
-    def _outage(self, detail: str) -> NeedsPerson:
+    def _outage(self, detail: str, kind: type[Transient] = Transient) -> NeedsPerson:
         """Retries are for blips. Once the outage has lasted, each mail gets one try, so a full queue parks quickly."""
         self._failing_since = self._failing_since or time.monotonic()
         lasting = time.monotonic() - self._failing_since > 5
-        return (NeedsPerson if lasting else Transient)(Hold.MODEL_UNAVAILABLE, detail)
+        return (NeedsPerson if lasting else kind)(Hold.MODEL_UNAVAILABLE, detail)
 
     def _chat(self, max_tokens: int) -> ChatOllama:
         if max_tokens not in self._chats:

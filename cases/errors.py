@@ -27,6 +27,10 @@ class Transient(NeedsPerson):
     """A service failed in a way that may pass. It needs a person only once the retries are spent."""
 
 
+class TimedOut(Transient):
+    """The service stayed silent. That has cost a full timeout, so the next try waits for the durable back-off."""
+
+
 class Postponed(Exception):
     """Nothing is wrong, but the step must wait."""
 
@@ -41,3 +45,10 @@ class Superseded(Exception):
 
 class LeaseLost(Exception):
     """This worker stalled past its lease, and the case may now be another's."""
+
+
+def caused_by(error: BaseException | None, kind: type[BaseException]) -> bool:
+    """Libraries wrap a timeout or a bad certificate in errors of their own."""
+    while error and not isinstance(error, kind):
+        error = error.__cause__ or error.__context__
+    return error is not None

@@ -11,7 +11,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import RetryPolicy, Send
 from redis import exceptions as redis_errors
 
-from cases.errors import NeedsPerson, Transient
+from cases.errors import NeedsPerson, TimedOut, Transient
 from graph.context import Context
 from graph.nodes import classifying, consulting, drafting, reviewing
 from graph.nodes.sending import send
@@ -25,8 +25,8 @@ MODEL_NODES = ("consult", "rephrase", "draft")
 
 def is_transient(error: Exception) -> bool:
     """LangGraph's default retries what it should not (bugs, task time limits) and skips SMTP's errors."""
-    if isinstance(error, Transient) and "timed out" in str(error):
-        return False  # a silent server has cost its full timeout already, so the durable back-off takes over
+    if isinstance(error, TimedOut):
+        return False
     return isinstance(error, Transient | redis_errors.ConnectionError | redis_errors.TimeoutError)
 
 

@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from cases.errors import NeedsPerson, Postponed, Transient
+from cases.errors import NeedsPerson, Postponed, TimedOut, Transient, caused_by
 from cases.holds import Hold
 from cases.model import Case
 from cases.storage.health import keep_pulse, note_pulse
@@ -13,7 +13,7 @@ from cases.storage.pause import wait_if_paused, waited_out_a_pause
 from cases.storage.store import CaseStore
 from mail.transport.imap_session import InboxError
 from mail.transport.inbox import Inbox, open_inbox
-from mail.transport.outbox import SmtpError
+from mail.transport.outbox import RecipientRefused, SmtpError
 from worker.health.probes import ATTEMPT_COUNTS_FOR, PROBE_COUNTS_FOR, probe_soon
 from worker.intake.sent_folder import SentFolder
 from worker.setup.logs import scrub
@@ -45,7 +45,7 @@ class LiveGate:
         if error is None:
             keep_pulse(redis, "send", ATTEMPT_COUNTS_FOR)
             keep_pulse(redis, "smtp", PROBE_COUNTS_FOR)
-        elif isinstance(error, SmtpError) and "the recipient" not in str(error):  # one bad address is no outage
+        elif isinstance(error, SmtpError) and not isinstance(error, RecipientRefused):
             if error.step:  # it failed before the reply came into it, so a probe can tell when that is over
                 note_pulse(redis, "smtp", PROBE_COUNTS_FOR, scrub(str(error)))
                 probe_soon(redis, "smtp")
@@ -92,7 +92,8 @@ class LiveGate:
             self._inbox = self._connection.enter_context(open_inbox(self._settings.imap))
             sent_folder.look_again(self._inbox, case)
         except InboxError as error:
-            raise Transient(Hold.SEND_FAILED, f"Could not look in Sent for a colleague's answer. {error}") from error
+            kind = TimedOut if caused_by(error, TimeoutError) else Transient
+            raise kind(Hold.SEND_FAILED, f"Could not look in Sent for a colleague's answer. {error}") from error
 
 
 def _as_of_arrival(limit: Limit, case: Case) -> Limit:

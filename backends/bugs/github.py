@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from backends.bugs.github_api import GitHubApi, server_time
 from backends.bugs.redaction import fenced, inert_title
-from backends.bugs.tracker import Missing, NewTicket, OutcomeUnknown, State, Ticket
+from backends.bugs.tracker import MaybeDone, Missing, NewTicket, State, Ticket
 from cases.errors import NeedsPerson
 from cases.holds import Hold
 
@@ -123,4 +123,4 @@ def _parsed(response: httpx.Response, shape: type[Parsed]) -> Parsed:
         return TypeAdapter(shape).validate_json(response.content)
     except ValidationError:
         problem = "The answer is not what GitHub's API gives. Check TRIAGE_GITHUB_URL."
-        raise OutcomeUnknown(Hold.TRACKER_UNAVAILABLE, problem) from None
+        raise MaybeDone(Hold.TRACKER_UNAVAILABLE, problem) from None

@@ -12,8 +12,8 @@ from typing import Any
 import httpx
 from redis import Redis
 
-from backends.bugs.tracker import Missing, OutcomeUnknown
-from cases.errors import NeedsPerson, Transient
+from backends.bugs.tracker import MaybeDone, Missing
+from cases.errors import NeedsPerson, Transient, caused_by
 from cases.holds import Hold
 from cases.storage import keys
 
@@ -98,7 +98,7 @@ class GitHubApi:
         try:
             return self._http.request(method, url, json=body)
         except httpx.RequestError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            if caused_by(error, ssl.SSLCertVerificationError):
                 remedy = "Check TRIAGE_GITHUB_URL, or name your own authority in TRIAGE_CA_FILE."
                 raise NeedsPerson(_HOLD, f"The certificate of {url.host} is not trusted. {remedy}") from None
             if isinstance(error, httpx.TimeoutException):
@@ -108,7 +108,7 @@ class GitHubApi:
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError):
                 remedy = "Check the network and TRIAGE_GITHUB_URL."
                 raise Transient(_HOLD, f"Could not connect to {url.host} ({name}). {remedy}") from None
-            raise OutcomeUnknown(_HOLD, f"GitHub did not answer ({name}).") from None
+            raise MaybeDone(_HOLD, f"GitHub did not answer ({name}).") from None
 
     def _judge(self, response: httpx.Response) -> None:
         status, headers = response.status_code, response.headers
@@ -126,7 +126,7 @@ class GitHubApi:
         if limited:
             raise Transient(_HOLD, f"GitHub's rate limit was reached. {said}")
         if status >= 500 or status == 408 or status < 400:
-            raise OutcomeUnknown(_HOLD, said)
+            raise MaybeDone(_HOLD, said)
         raise (Missing if status in (404, 410) else NeedsPerson)(_HOLD, f"{said} {_REMEDIES.get(status, '')}".strip())
 
     def _message(self, response: httpx.Response) -> str:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from backends.bugs.records import Bug, BugRecords, StoredWording
-from backends.bugs.tracker import NewTicket, OutcomeUnknown, Ticket, Tracker
+from backends.bugs.tracker import MaybeDone, NewTicket, Ticket, Tracker
 from cases.errors import NeedsPerson, Transient
 from cases.holds import Hold
 from cases.storage import keys
@@ -73,7 +73,7 @@ class Ticketing:
         try:
             # Noted again at the last moment, so a worker that stalled meanwhile finds that it was overtaken.
             return self._tracker.create(new, lambda: note_posting(time.time()))
-        except OutcomeUnknown:
+        except MaybeDone:
             raise
         except NeedsPerson:
             note_posting(seen.posted_at)  # nothing was filed, so the next try need not pause

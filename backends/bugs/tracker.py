@@ -9,7 +9,7 @@ from cases.errors import NeedsPerson, Transient
 State = Literal["open", "fixed", "not_planned", "duplicate", "closed", "gone"]
 
 
-class OutcomeUnknown(Transient):
+class MaybeDone(Transient):
     """The tracker may have done what was asked. After any other failure it has not."""
 
 

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx
 
 from backends.customers.record import Columns, Record, cell_text, field_name, match_key, may_pass, needs_person
+from cases.errors import caused_by
 
 _MAX_BYTES = 256 * 1024
 _MAX_DEPTH = 3
@@ -83,7 +84,7 @@ class CustomerEndpoint:
                 raise may_pass(f"{_ENDPOINT} did not answer within {self._timeout:g} s.") from None
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 # The error's own text is left out: it can quote the request or the answer.
-                if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                if caused_by(error, ssl.SSLCertVerificationError):
                     remedy = "Check its name and dates, or name its authority in TRIAGE_CA_FILE."
                     raise needs_person(f"{_ENDPOINT} has a certificate that is not trusted. {remedy}") from None
                 kind = type(error).__name__

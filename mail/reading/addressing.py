@@ -37,6 +37,8 @@ class Parties:
     sender_name: str
     customer: str  # the person behind the mail: the sender, unless a form or our group relayed it
     reply_to: str
+    to: list[str]
+    cc: list[str]
     copies: list[str]  # the others whom a reply to all would reach
     holds: dict[str, str]
 
@@ -74,13 +76,16 @@ def read_parties(headers: Message, ours: Ours) -> Parties:
         holds[Hold.REPLY_TO_DIFFERS.value] = f"It would go to {reply_to}."
     if _failed_dmarc(headers, ours):
         holds[Hold.DMARC_FAILED.value] = ""
-    everyone = (address for _, address in [*others, *addresses(headers, "To"), *addresses(headers, "Cc")])
+    to, cc = (list(dict.fromkeys(address for _, address in addresses(headers, field))) for field in ("To", "Cc"))
+    everyone = [*(address for _, address in others), *to, *cc]
     copies = [a for a in dict.fromkeys(everyone) if a != reply_to and not ours.owns(a) and not ours.is_form(a)]
     return Parties(
         sender=sender,
         sender_name=reply_name if relayed else name,
         customer=reply_to if relayed else sender,
         reply_to=reply_to,
+        to=to,
+        cc=cc,
         copies=copies[:_MAX_COPIES],
         holds=holds,
     )

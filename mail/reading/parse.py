@@ -83,6 +83,8 @@ def _from_headers(raw: bytes, headers: Message, ours: Ours) -> Mail:
         sender_name=parties.sender_name,
         customer=parties.customer,
         reply_to=parties.reply_to,
+        to=parties.to,
+        cc=parties.cc,
         copies=parties.copies,
         subject=decode_words(headers.get("Subject", "")[:4000]),
         date=decode_words(headers.get("Date", "")[:100]),

@@ -1,5 +1,6 @@
 """The mailbox. Folders are opened read-only, so that colleagues' unread flags stay as they are."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 from imapclient import SEEN, IMAPClient
 
+from cases.model import Mail
 from mail.transport.imap_session import IdleBroke, InboxError, imap_session, step
 from mail.transport.server import MailServer
 
@@ -44,20 +46,35 @@ def open_inbox(server: MailServer) -> Iterator["Inbox"]:
         yield Inbox(server, connection)
 
 
+def fetch_original(server: MailServer, mail: Mail) -> bytes | None:
+    """The whole mail, from the server of its `mailbox`. None if it has left its folder, or that was renumbered."""
+    if mail.uid is None:
+        return None
+    with open_inbox(server) as inbox:
+        if not inbox.has_folder(mail.folder) or inbox.select(mail.folder) != mail.uidvalidity:
+            return None
+        fetched = inbox.fetch(mail.uid, sys.maxsize)
+    return fetched.raw if fetched else None
+
+
 class Inbox:
     """Searches and fetches apply to the folder that was selected last."""
 
     def __init__(self, server: MailServer, connection: ExitStack) -> None:
         self._server, self._connection = server, connection
         self._client: IMAPClient = connection.enter_context(imap_session(server))
-        self._folder, self._uidvalidity = server.folder, 0
+        self.folder, self.uidvalidity = server.folder, 0
 
     def select(self, folder: str = "") -> int:
         """Open a folder afresh, by default the one in the URL, and return its UIDVALIDITY."""
-        self._folder = folder or self._server.folder
-        with step(self._server, f"opening of the folder {self._folder!r}"):
-            self._uidvalidity = int(self._client.select_folder(self._folder, readonly=True)[b"UIDVALIDITY"])
-        return self._uidvalidity
+        self.folder = folder or self._server.folder
+        with step(self._server, f"opening of the folder {self.folder!r}"):
+            self.uidvalidity = int(self._client.select_folder(self.folder, readonly=True)[b"UIDVALIDITY"])
+        return self.uidvalidity
+
+    def has_folder(self, folder: str) -> bool:
+        with step(self._server, "listing of the folders"):
+            return bool(self._client.folder_exists(folder))
 
     def find_sent_folder(self, configured: str = "") -> str | None:
         if configured:
@@ -132,8 +149,8 @@ class Inbox:
     def _reconnect(self) -> None:
         self._connection.close()
         self._client = self._connection.enter_context(imap_session(self._server))
-        if self._uidvalidity != self.select(self._folder):
-            raise InboxError(f"{self._server} renumbered {self._folder} while it was being read.")
+        if self.uidvalidity != self.select(self.folder):
+            raise InboxError(f"{self._server} renumbered {self.folder} while it was being read.")
 
     def _fetch(self, uids: list[int], section: str) -> dict[int, dict[bytes, Any]]:
         with step(self._server, "fetch"):

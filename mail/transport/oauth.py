@@ -20,6 +20,7 @@ from urllib.parse import urlsplit
 
 from basics.loopback import is_loopback
 from basics.text import one_line
+from cases.errors import caused_by
 from mail.transport.server import tls_context
 
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ class Tokens:
             raise TokenError(
                 f"{where.netloc} gave no token: {one_line(reason)[:300]}",
                 lasting=400 <= status < 500 and status not in (408, 429),
-                step="certificate" if _is_certificate_error(error) else "token",
+                step="certificate" if caused_by(error, ssl.SSLCertVerificationError) else "token",
             ) from None
 
 
@@ -279,9 +280,3 @@ def _reason(error: Exception, status: int) -> str:
     if status < 400 and not isinstance(error, TokenError):
         return f"HTTP {status}, with an answer that is not a token"  # not quoted: a token may be in it all the same
     return f"HTTP {status}, {error.args[0] if error.args else type(error).__name__}"
-
-
-def _is_certificate_error(error: BaseException | None) -> bool:
-    while error and not isinstance(error, ssl.SSLCertVerificationError):
-        error = error.__cause__ or error.__context__
-    return error is not None

@@ -5,10 +5,11 @@ import smtplib
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Protocol
 
 from basics.text import one_line
-from cases.errors import NeedsPerson, Transient
+from cases.errors import NeedsPerson, TimedOut, Transient, caused_by
 from cases.holds import Hold
 from mail.compose import Outgoing
 from mail.transport.oauth import TokenError, TokenRejected, without_token, xoauth2
@@ -30,6 +31,18 @@ class SmtpError(NeedsPerson):
 
 class SmtpUnavailable(SmtpError, Transient):
     """Worth another try."""
+
+
+class SmtpTimedOut(SmtpUnavailable, TimedOut):
+    pass
+
+
+class RecipientRefused(SmtpError):
+    """One bad address, which is no outage."""
+
+
+class RecipientDeferred(RecipientRefused, SmtpUnavailable):
+    pass
 
 
 class OutcomeUnknown(Exception):
@@ -80,7 +93,7 @@ class SmtpOutbox:
                 raise NeedsPerson(Hold.SEND_FAILED, f"{self._server} cannot deliver to a non-ASCII address.")
             self._expect("the sender", lambda: smtp.mail(outgoing.sender, options))
             for recipient in outgoing.recipients:
-                self._expect(f"the recipient {recipient}", lambda to=recipient: smtp.rcpt(to))  # type: ignore[misc]
+                self._expect(f"the recipient {recipient}", partial(smtp.rcpt, recipient), of_recipient=True)
             handover.claim()
             code, answer = self._data(smtp, outgoing.raw)
             if code // 100 == 2:
@@ -175,23 +188,29 @@ class SmtpOutbox:
     def _step(self, name: str) -> Iterator[None]:
         try:
             yield
-        except TokenError as error:
-            kind = SmtpError if error.lasting else SmtpUnavailable
-            raise kind(f"SMTP token request failed: {error}", error.step) from error
         except smtplib.SMTPResponseException as error:
             raise self._refusal(f"our {name}", error.smtp_code, error.smtp_error, name) from None
         except OSError as error:
-            raise SmtpUnavailable(f"SMTP {name} failed at {self._server}: {error}", failed_step(name, error)) from error
+            kind = SmtpTimedOut if caused_by(error, TimeoutError) else SmtpUnavailable
+            if isinstance(error, TokenError):
+                raise (SmtpError if error.lasting else kind)(
+                    f"SMTP token request failed: {error}", error.step
+                ) from error
+            raise kind(f"SMTP {name} failed at {self._server}: {error}", failed_step(name, error)) from error
 
-    def _expect(self, what: str, command: Callable[[], tuple[int, bytes]]) -> None:
+    def _expect(self, what: str, command: Callable[[], tuple[int, bytes]], *, of_recipient: bool = False) -> None:
         with self._step(f"command for {what}"):
             code, answer = command()
         if code // 100 != 2:
-            raise self._refusal(what, code, answer)
+            # With 421 the server shuts down, whichever command it answers.
+            raise self._refusal(what, code, answer, of_recipient=of_recipient and code != 421)
 
-    def _refusal(self, what: str, code: int, answer: bytes | str, step: str = "") -> NeedsPerson:
+    def _refusal(
+        self, what: str, code: int, answer: bytes | str, step: str = "", *, of_recipient: bool = False
+    ) -> SmtpError:
         text = answer.decode(errors="replace") if isinstance(answer, bytes) else answer
-        kind = SmtpError if code >= 500 and not is_sending_limit(text) else SmtpUnavailable
+        lasting, passing = (RecipientRefused, RecipientDeferred) if of_recipient else (SmtpError, SmtpUnavailable)
+        kind = lasting if code >= 500 and not is_sending_limit(text) else passing
         if self._server.password:
             text = text.replace(self._server.password, "***")
         return kind(f"{self._server} refused {what}: {code} {one_line(text)[:300]}", step)

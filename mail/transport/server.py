@@ -2,15 +2,15 @@
 
 import re
 import ssl
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from basics.loopback import is_loopback
 
-if TYPE_CHECKING:
-    from mail.transport.oauth import Tokens
+T = TypeVar("T")
 
 _PORTS = {"imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
 
@@ -32,6 +32,10 @@ def failed_step(name: str, error: BaseException) -> str:
     return "certificate" if isinstance(error, ssl.SSLCertVerificationError) else name
 
 
+class TokenSource(Protocol):
+    def log_in(self, attempt: Callable[[Callable[[], str]], T]) -> T: ...
+
+
 @dataclass(frozen=True)
 class MailServer:
     host: str
@@ -41,7 +45,7 @@ class MailServer:
     folder: str
     password: str = field(default="", repr=False)
     ca_file: Path | None = None
-    tokens: "Tokens | None" = field(default=None, repr=False)  # set: log in with XOAUTH2
+    tokens: TokenSource | None = field(default=None, repr=False)  # set: log in with XOAUTH2
 
     @classmethod
     def from_url(cls, url: str, protocol: str, password: str = "", ca_file: Path | None = None) -> "MailServer":

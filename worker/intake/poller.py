@@ -45,7 +45,7 @@ class Poller:
     def __init__(self, settings: Settings, redis: Redis, waker: Waker, since: date | None = None) -> None:
         self._server, self._interval = settings.imap, settings.poll_seconds
         self._redis, self._store, self._waker, self._since = redis, CaseStore(redis), waker, since
-        self._cursor_name = cursor_name(self._server)
+        self._mailbox, self._cursor_name = settings.address, cursor_name(self._server)
         self._ours, self._parser = settings.ours, IsolatedParser(settings.ours)
         self._sent_folder, self._sent_folder_due = SentFolder(self._store, settings), 0.0
         self._idle_breaks, self._pause = 0, _FIRST_BACK_OFF
@@ -163,12 +163,16 @@ class Poller:
                 raise
             # One damaged mail must not hold up all that follow it.
             raw = f"Subject: Mail {uid} in {self._server.folder}\r\nDate: {formatdate()}\r\n\r\n".encode()
-            take_in(self._store, self._waker, parse_headers(raw, self._ours, f"Open it in the mailbox. {error}"), raw)
+            self._keep(inbox, uid, parse_headers(raw, self._ours, f"Open it in the mailbox. {error}"), raw)
             return
         if fetched:
             self._fetch_failures.pop(uid, None)
-            take_in(self._store, self._waker, self._read(fetched, not_before), fetched.raw)
+            self._keep(inbox, uid, self._read(fetched, not_before), fetched.raw)
             self._pulse()
+
+    def _keep(self, inbox: Inbox, uid: int, mail: Mail, raw: bytes) -> None:
+        mail.mailbox, mail.folder, mail.uidvalidity, mail.uid = self._mailbox, inbox.folder, inbox.uidvalidity, uid
+        take_in(self._store, self._waker, mail, raw)
 
     def _read(self, fetched: Fetched, not_before: float | None) -> Mail:
         if fetched.whole:

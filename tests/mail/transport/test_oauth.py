@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cases.errors import NeedsPerson, SettingsError, Transient
+from cases.errors import NeedsPerson, SettingsError, TimedOut, Transient
 from desk.doctor import examine
 from embedded.ports import free_port
 from mail.transport import oauth
@@ -162,7 +162,7 @@ def test_a_token_failure_becomes_our_own_error_without_secrets(login, endpoint, 
 def test_a_silent_endpoint_is_given_up_on(login, endpoint, monkeypatch):
     monkeypatch.setattr(oauth, "TIMEOUT", 0.2)
     endpoint.delay, endpoint.answers = 0.5, [(503, "")]
-    with pytest.raises(Transient, match="timed out"):
+    with pytest.raises(TimedOut):
         greet(login)
     time.sleep(0.4)  # so that the late answer is not taken from the next test
 

@@ -9,8 +9,8 @@ from cases.storage.cursor import load_cursor
 from mail.reading.addressing import Ours
 from mail.reading.isolated import IsolatedParser
 from mail.transport.imap_session import InboxError
-from mail.transport.inbox import open_inbox
-from tests.support.basics import eventually, make_mail
+from mail.transport.inbox import fetch_original, open_inbox
+from tests.support.basics import ADDRESS, eventually, make_mail
 from tests.support.dovecot import Dovecot
 
 
@@ -167,3 +167,26 @@ def test_a_mail_that_exhausts_the_parsers_memory_or_time_is_held_and_the_next_is
         assert parser.parse(mail("next")).text == "Hello"
     with closing(IsolatedParser(Ours(), seconds=0)) as parser:
         assert "more than 0 s" in parser.parse(with_attachment(5)).holds["unreadable"]
+
+
+def test_a_mail_remembers_where_it_lies_and_is_fetched_again_while_it_does(poll, account, office):
+    poll()
+    raw = make_mail(("a", "Hello\n" * 50_000), Cc="Bo <Bo@customer.example>, cy@customer.example")
+    account.deliver(raw, mail("b"))
+    poll()
+    first, second = sorted((case.mail for case in office.cases()), key=lambda mail: mail.uid)
+    assert (first.mailbox, first.folder, first.to) == (ADDRESS, "INBOX", [ADDRESS])
+    assert first.cc == ["bo@customer.example", "cy@customer.example"]
+    server = office.settings.imap
+    assert fetch_original(server, first).splitlines() == raw.splitlines()
+    assert all(b"\\Seen" not in flags for flags, _ in account.contents())
+    for elsewhere in ({"uid": None}, {"folder": "Gone"}):
+        assert fetch_original(server, first.model_copy(update=elsewhere)) is None
+
+    with account.client() as client:
+        client.select_folder("INBOX")
+        client.delete_messages([second.uid])
+        client.expunge()
+    assert fetch_original(server, second) is None
+    account.renumber()
+    assert fetch_original(server, first) is None
