@@ -66,5 +66,7 @@ def _run(app: "Typer") -> None:
         warn("TRIAGE_REDIS_URL is wrong: Redis refuses its user or password.")
         sys.exit(2)
     except RedisError as error:
-        warn(f"Redis failed: {error}\nCheck that it is running, and TRIAGE_REDIS_URL.")
+        from worker.health.status import redis_remedy
+
+        warn(f"Redis failed: {error}\n{redis_remedy(error)}")
         sys.exit(1)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 from pydantic import SecretStr
+from redis import Redis
 
 from cases.errors import SettingsError
 from cases.storage.connection import connect
@@ -43,6 +44,9 @@ class Connections(ExitStack):
             self.embedded[service] = server
         return str(getattr(self.settings, field).get_secret_value())
 
+    def redis(self) -> Redis:
+        return self.enter_context(connect(self.url("redis")))
+
     def fetch_model(self) -> None:
         from embedded.models import fetch_model
 
@@ -52,6 +56,6 @@ class Connections(ExitStack):
 
 @contextmanager
 def open_store(settings: Settings) -> Iterator[tuple[CaseStore, Settings]]:
-    with Connections(settings) as connections, connect(connections.url("redis")) as redis:
-        require_format(redis)
+    with Connections(settings) as connections:
+        require_format(redis := connections.redis())
         yield CaseStore(redis), connections.settings

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from backends.language_model import Answer, Messages, Model
-from cases.storage.connection import connect
 from cases.storage.format import require_format
 from desk.connections import Connections
 from desk.terminal import warn
@@ -36,7 +35,7 @@ def offline_services(settings: Settings) -> Iterator[Services]:
     with Connections(settings) as connections:
         # An embedded Redis that has never run holds no learned examples.
         has_redis = settings.redis_url or EmbeddedRedis(settings.home).folder.exists()
-        redis = connections.enter_context(connect(connections.url("redis"))) if has_redis else None
+        redis = connections.redis() if has_redis else None
         if redis:
             require_format(redis)
         yield Services(settings, redis, _ModelOnDemand(connections))

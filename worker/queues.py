@@ -2,7 +2,7 @@
 
 import logging
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 from redis import RedisError
@@ -14,22 +14,31 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FAST = "triage-fast"
-PROMPT = "triage-prompt"  # also served by the fast workers, so that replies and sweeps do not wait behind a backlog
+EXPRESS = "triage-prompt"  # also served by the fast workers, so that replies and sweeps do not wait behind a backlog
 MODEL = "triage-model"
 ADVANCE = "triage.advance"
 ADVANCE_MOST_URGENT = "triage.advance_most_urgent"
 SWEEP = "triage.sweep"
-SWEEP_SECONDS = 5
 SYNC_BUGS = "triage.sync_bugs"
-SYNC_BUGS_SECONDS = 30
 PROBE_SERVICES = "triage.probe_services"
-PROBE_SERVICES_SECONDS = 30
 KEEP_HOUSE = "triage.keep_house"
-KEEP_HOUSE_SECONDS = 60
 PLAN_BATCHES = "triage.plan_batches"
-PLAN_BATCHES_SECONDS = 15
 REPROCESS = "triage.reprocess"
 TASK_SECONDS = 900
+
+
+class Every(NamedTuple):
+    seconds: int
+    queue: str
+
+
+PERIODIC = {
+    SWEEP: Every(5, EXPRESS),
+    SYNC_BUGS: Every(30, FAST),
+    PROBE_SERVICES: Every(30, EXPRESS),
+    KEEP_HOUSE: Every(60, FAST),
+    PLAN_BATCHES: Every(15, MODEL),  # it reads the cron settings, and Redis knows which of their times are still owed
+}
 
 
 def make_app(redis_url: str) -> "Celery":
@@ -54,21 +63,14 @@ def make_app(redis_url: str) -> "Celery":
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
         broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 10, "visibility_timeout": 3600},
+        beat_scheduler="worker.beat:SteadyScheduler",
         beat_schedule={
-            "sweep": {"task": SWEEP, "schedule": SWEEP_SECONDS, "options": {"queue": PROMPT}},
-            "sync-bugs": _expiring(SYNC_BUGS, SYNC_BUGS_SECONDS, FAST),
-            "probe-services": _expiring(PROBE_SERVICES, PROBE_SERVICES_SECONDS, PROMPT),
-            "keep-house": _expiring(KEEP_HOUSE, KEEP_HOUSE_SECONDS, FAST),
-            # A fixed tick: its task reads the cron settings, and Redis knows which of their times are still owed.
-            "plan-batches": _expiring(PLAN_BATCHES, PLAN_BATCHES_SECONDS, MODEL),
+            task: {"task": task, "schedule": seconds, "options": {"queue": queue}}
+            for task, (seconds, queue) in PERIODIC.items()
         },
+        triage_redis_url=redis_url,
     )
     return app
-
-
-def _expiring(task: str, seconds: int, queue: str) -> dict[str, object]:
-    """It expires, so that those queued while the workers were down do not all run."""
-    return {"task": task, "schedule": seconds, "options": {"expires": seconds, "queue": queue}}
 
 
 def _broker_url(redis_url: str) -> str:
@@ -79,14 +81,9 @@ def _broker_url(redis_url: str) -> str:
     if "path" in options:
         return f"redis+socket://{login}{options['path']}?virtual_host={database}"
     scheme, address = urlsplit(redis_url).scheme, urlsplit(redis_url).netloc.rpartition("@")[2]
-    tls = {
-        name: options[name]
-        for name in ("ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
-        if name in options
-    }
-    query = (
-        f"?{urlencode({'ssl_cert_reqs': 'required'} | tls)}" if scheme == "rediss" else ""
-    )  # kombu's default is no check
+    tls = {"ssl_cert_reqs": "required"}  # kombu's default is no check
+    tls |= {name: options[name] for name in (*tls, "ssl_ca_certs", "ssl_certfile", "ssl_keyfile") if name in options}
+    query = f"?{urlencode(tls)}" if scheme == "rediss" else ""
     return f"{scheme}://{login}{address}/{database}{query}"
 
 
@@ -99,7 +96,7 @@ class Waker:
 
     def case_under_way(self, case_id: str) -> None:
         """One that has its draft or its decision."""
-        self._send(ADVANCE, PROMPT, case_id)
+        self._send(ADVANCE, EXPRESS, case_id)
 
     def model_queue(self) -> None:
         self._send(ADVANCE_MOST_URGENT, MODEL)

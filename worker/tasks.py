@@ -6,17 +6,17 @@ import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, wraps
-from typing import Any
+from functools import cache
 
-from celery import bootsteps, signals
+from celery import Celery, signals
 from redis import Redis, RedisError
 
-from backends.bugs.ledger import Ledger
+from cases.storage import keys
 from cases.storage.connection import connect
 from worker import queues
 from worker.advance import Advancer
 from worker.health.probes import probe_services
+from worker.health.pulses import watch_fast_worker, while_working
 from worker.reprocessing.schedule import Schedule
 from worker.reprocessing.steps import Reprocessor
 from worker.reprocessing.waking import wake_batches
@@ -29,48 +29,27 @@ from worker.upkeep.housekeeping import keep_house
 log = logging.getLogger(__name__)
 
 
-def _left_to_the_sweep_if_redis_fails(task: Callable[..., None]) -> Callable[..., None]:
-    @wraps(task)
+def _register(app: Celery, redis: Redis, name: str, work: Callable[..., object]) -> None:
     def run(*arguments: str) -> None:
         try:
-            task(*arguments)
+            if name in queues.PERIODIC:
+                redis.delete(keys.queued(name))
+            work(*arguments)
         except RedisError as error:
             log.warning("Redis failed; the sweep will bring the work back: %s", error)
 
-    return run
+    app.task(name=name, shared=False)(run)
 
 
 def run_worker(settings: Settings, queue: str, services: Callable[[Settings, Redis], Services] = Services) -> None:
     url = settings.redis_url.get_secret_value()
     app, redis, waker = queues.make_app(url), connect(url), queues.Waker(url)
 
-    @cache
-    def clients() -> Services:
-        return services(settings, redis)  # first called in the pool child: clients do not survive fork
-
-    @cache
-    def advancer() -> Advancer:
-        return Advancer(clients(), redis, waker)
-
-    @cache
-    def reprocessor() -> Reprocessor:
-        return Reprocessor(clients(), redis, waker)
-
-    @cache
-    def ledger() -> Ledger:
-        return open_bugs(settings, redis)
-
-    def advance(case_id: str) -> None:
-        advancer().advance(case_id)
-
-    def advance_most_urgent() -> None:
-        advancer().advance_most_urgent()
-
-    def sweep_once() -> None:
-        sweep(redis, waker, advancer())
-
-    def sync_bugs_once() -> None:
-        sync_bugs(ledger(), settings, redis)
+    # Each is first called in the pool child: clients do not survive fork.
+    clients = cache(lambda: services(settings, redis))
+    advancer = cache(lambda: Advancer(clients(), redis, waker))
+    reprocessor = cache(lambda: Reprocessor(clients(), redis, waker))
+    ledger = cache(lambda: open_bugs(settings, redis))
 
     def plan_batches() -> None:
         Schedule(clients(), redis).tick()
@@ -80,24 +59,18 @@ def run_worker(settings: Settings, queue: str, services: Callable[[Settings, Red
         if reprocessor().step():
             wake_batches(redis, waker)
 
-    def probe_services_once() -> None:
-        probe_services(redis, settings)
-
-    def keep_house_once() -> None:
-        keep_house(redis, settings)
-
-    tasks: dict[str, Callable[..., None]] = {
-        queues.ADVANCE: advance,
-        queues.ADVANCE_MOST_URGENT: advance_most_urgent,
-        queues.SWEEP: sweep_once,
-        queues.SYNC_BUGS: sync_bugs_once,
+    tasks: dict[str, Callable[..., object]] = {
+        queues.ADVANCE: lambda case_id: advancer().advance(case_id),
+        queues.ADVANCE_MOST_URGENT: lambda: advancer().advance_most_urgent(),
+        queues.SWEEP: lambda: sweep(redis, waker, advancer()),
+        queues.SYNC_BUGS: lambda: sync_bugs(ledger(), settings, redis),
         queues.PLAN_BATCHES: plan_batches,
         queues.REPROCESS: reprocess,
-        queues.PROBE_SERVICES: probe_services_once,
-        queues.KEEP_HOUSE: keep_house_once,
+        queues.PROBE_SERVICES: lambda: probe_services(redis, settings),
+        queues.KEEP_HOUSE: lambda: keep_house(redis, settings),
     }
-    for name, task in tasks.items():
-        app.task(name=name, shared=False)(_left_to_the_sweep_if_redis_fails(task))
+    for name, work in tasks.items():
+        _register(app, redis, name, work)
 
     @signals.worker_process_init.connect(weak=False)  # type: ignore[untyped-decorator]
     def warm_up(**_: object) -> None:
@@ -107,28 +80,14 @@ def run_worker(settings: Settings, queue: str, services: Callable[[Settings, Red
                 advancer().warm_up()
         gc.freeze()  # or each full collection would walk through all that has been loaded
 
-    class Heartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
-        """A consumer step, because Celery starts those again after it reconnects."""
-
-        timer: Any = None
-
-        def start(self, consumer: Any) -> None:
-            self.beat()
-            self.timer = consumer.timer.call_repeatedly(queues.SWEEP_SECONDS, self.beat)
-
-        def stop(self, consumer: Any) -> None:
-            if self.timer:
-                self.timer.cancel()
-
-        def beat(self) -> None:
-            note_model_worker(redis)
-
     if queue == queues.MODEL:
-        app.steps["consumer"].add(Heartbeat)
+        while_working(lambda: note_model_worker(redis))
+    else:
+        watch_fast_worker(redis)
     app.set_current()
     app.set_default()
     app.Worker(
-        queues=[queue, queues.PROMPT] if queue == queues.FAST else [queue],
+        queues=[queue, queues.EXPRESS] if queue == queues.FAST else [queue],
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         pool_cls="prefork",  # the only pool that enforces time limits
         concurrency=settings.fast_workers if queue == queues.FAST else 1,

@@ -10,9 +10,7 @@ from redis import Redis, RedisError
 from cases.storage import keys
 from cases.storage.pause import current_pause
 
-Service = Literal["smtp", "model", "docs", "tracker", "customers", "alerts"]  # probed now and then
 Work = Literal["fast-step", "model-call", "send"]  # the last real attempt
-Part = Literal["poller", "sweep", "schedule", "fast-worker", "model-worker"] | Service | Work
 _FRESH_SECONDS = 4
 
 
@@ -25,10 +23,11 @@ class Pulse(BaseModel):
 
     @property
     def overdue(self) -> bool:
-        return time.time() > self.at + self.good_for
+        """Also if it is far ahead, as after the clock stepped back: a dead part must not look alive for that long."""
+        return abs(time.time() - self.at) > self.good_for
 
 
-def note_pulse(redis: Redis, part: Part, good_for: float, problem: str = "") -> None:
+def note_pulse(redis: Redis, part: str, good_for: float, problem: str = "") -> None:
     with suppress(RedisError):
         now = time.time()
         pulse = Pulse(at=now, good_for=good_for, problem=problem, last_good=now)
@@ -38,15 +37,15 @@ def note_pulse(redis: Redis, part: Part, good_for: float, problem: str = "") -> 
         redis.hset(keys.HEALTH, part, pulse.model_dump_json())
 
 
-def keep_pulse(redis: Redis, part: Part, good_for: float) -> None:
+def keep_pulse(redis: Redis, part: str, good_for: float) -> None:
     """For what goes well many times a second: each write costs Redis a sync to disk, so most are left out."""
     with suppress(RedisError):
         pulse = read_pulse(redis, part)
-        if pulse.problem or time.time() - pulse.at > _FRESH_SECONDS:
+        if pulse.problem or abs(time.time() - pulse.at) > _FRESH_SECONDS:
             note_pulse(redis, part, good_for)
 
 
-def read_pulse(redis: Redis, part: Part) -> Pulse:
+def read_pulse(redis: Redis, part: str) -> Pulse:
     stored = redis.hget(keys.HEALTH, part)
     return Pulse.model_validate_json(stored) if stored else Pulse()
 

@@ -7,7 +7,6 @@ import typer
 from basics.text import one_line
 from cases.errors import SettingsError
 from cases.storage import pause as switch
-from cases.storage.connection import connect
 from cases.storage.health import warnings
 from desk import terminal
 from desk.commands import Json
@@ -36,8 +35,8 @@ def status(
     if as_json and prometheus:
         raise SettingsError("Give --json or --prometheus, not both.")
     try:
-        with Connections(load_settings()) as connections, connect(connections.url("redis")) as redis:
-            report = read_status(redis, connections.settings)
+        with Connections(load_settings()) as connections:
+            report = read_status(connections.redis(), connections.settings)
     except EmbeddedError as error:
         report = redis_down(error)
     problems = report.problems(checks or ())

@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from cases.errors import SettingsError
-from cases.storage.connection import connect
 from desk import terminal
 from desk.commands import Json
 from desk.connections import Connections, open_store
@@ -78,8 +77,8 @@ def restore(
     """Load a backup into an empty store. Whatever may have been answered since goes to a person."""
     from worker.upkeep import backup
 
-    with Connections(load_settings()) as connections, connect(connections.url("redis")) as redis:
-        tally = backup.restore(redis, file)
+    with Connections(load_settings()) as connections:
+        tally = backup.restore(connections.redis(), file)
     if as_json:
         terminal.print_json({"file": str(file), **asdict(tally)})
     else:

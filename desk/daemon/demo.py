@@ -14,7 +14,6 @@ from basics.loopback import is_loopback
 from cases.errors import TriageError
 from cases.holds import explain
 from cases.model import IN_PROGRESS, Case, Status
-from cases.storage.connection import connect
 from cases.storage.cursor import load_cursor
 from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
@@ -43,7 +42,7 @@ def run_demo() -> None:
         output = stack.enter_context(log.open("ab"))
         mailbox = stack.enter_context(LoopbackMailbox(output))
         connections = stack.enter_context(Connections(_settings(home, mailbox)))
-        store = CaseStore(stack.enter_context(connect(connections.url("redis"))))
+        store = CaseStore(connections.redis())
         prepare_encoders(connections.settings)
         connections.fetch_model()
         daemon = stack.enter_context(running(connections, ALL_PARTS, output=output))

@@ -35,17 +35,12 @@ def main(part: str) -> None:
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # or Celery adds handlers of its own
     if part == "beat":
-        _beat(settings)
+        from worker.health.pulses import watch_schedule
+
+        watch_schedule(connect(url))
+        queues.make_app(url).Beat(quiet=True, redirect_stdouts=False).run()
     else:
         _work(settings, part)
-
-
-def _beat(settings: Settings) -> None:
-    from worker.health.pulses import watch_schedule
-
-    url = settings.redis_url.get_secret_value()
-    watch_schedule(connect(url))
-    queues.make_app(url).Beat(scheduler="celery.beat.Scheduler", quiet=True, redirect_stdouts=False).run()
 
 
 def _work(settings: Settings, part: str) -> None:
@@ -53,7 +48,7 @@ def _work(settings: Settings, part: str) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // settings.fast_workers, 1)))
     from celery.worker import state
 
-    from worker.health.pulses import WatchedModel, watch_fast_worker
+    from worker.health.pulses import WatchedModel
     from worker.setup.interruptible import InterruptibleModel
     from worker.setup.services import Services, open_model
     from worker.tasks import run_worker
@@ -64,8 +59,6 @@ def _work(settings: Settings, part: str) -> None:
     warnings.filterwarnings("ignore", message=".*superuser privileges", module="celery")
     for name in ("multiprocessing", "celery.worker.request"):  # they report a step that a stop cut short as an error
         logging.getLogger(name).addFilter(lambda _: state.should_stop is None)
-    if part == "fast":
-        watch_fast_worker(connect(settings.redis_url.get_secret_value()))
     run_worker(settings, {"fast": queues.FAST, "model": queues.MODEL}[part], services)
 
 

@@ -106,7 +106,7 @@ class Daemon(ExitStack):
             with connect(self._connections.url("redis")) as redis:
                 require_format(redis)
                 log.info("Checkpoints are kept by the %s saver.", saver_name(redis))
-                probe_soon(redis, "smtp", "docs", "tracker", "customers")  # the settings may have been mended
+                probe_soon(redis)  # the settings may have been mended
         except AuthenticationError:
             raise
         except RedisError as error:

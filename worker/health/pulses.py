@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from celery import signals
@@ -13,30 +14,37 @@ from cases.errors import NeedsPerson
 from cases.holds import Hold
 from cases.storage.health import keep_pulse, note_pulse
 from worker import queues
+from worker.beat import round_ended
 from worker.health.probes import ATTEMPT_COUNTS_FOR
 from worker.setup.logs import scrub
 
 if TYPE_CHECKING:  # slow to import, and the schedule has no use for it
     from backends.language_model import Answer, Messages, Model
 
-_GOOD_FOR = 40
+_EVERY, _GOOD_FOR = 5, 40
 
 
 def watch_schedule(redis: Redis) -> None:
-    signals.after_task_publish.connect(lambda **_: keep_pulse(redis, "schedule", _GOOD_FOR), weak=False)
+    round_ended.connect(lambda **_: keep_pulse(redis, "schedule", _GOOD_FOR), weak=False)
+
+
+def while_working(note: Callable[[], None]) -> None:
+    """From a thread of the worker's main process, so that a long task does not interrupt it."""
+
+    def repeat() -> None:
+        while True:
+            note()
+            time.sleep(_EVERY)
+
+    signals.worker_ready.connect(lambda **_: threading.Thread(target=repeat, daemon=True).start(), weak=False)
 
 
 def watch_fast_worker(redis: Redis) -> None:
-    def beat() -> None:
-        while True:
-            keep_pulse(redis, "fast-worker", _GOOD_FOR)
-            time.sleep(queues.SWEEP_SECONDS)
-
     def note_step(task: Any, state: str, **_: object) -> None:
         if task.name == queues.ADVANCE and state == "SUCCESS":
             keep_pulse(redis, "fast-step", _GOOD_FOR)
 
-    signals.worker_ready.connect(lambda **_: threading.Thread(target=beat, daemon=True).start(), weak=False)
+    while_working(lambda: keep_pulse(redis, "fast-worker", _GOOD_FOR))
     signals.task_postrun.connect(note_step, weak=False)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from redis import AuthenticationError, Redis, RedisError, ResponseError
@@ -12,10 +13,11 @@ from cases.model import UNANSWERED, Status
 from cases.storage import keys
 from cases.storage.batches import Batch, recent_batches
 from cases.storage.format import require_format
-from cases.storage.health import Part, Service, Work, read_pulse
+from cases.storage.health import Work, read_pulse
 from cases.storage.pause import Switch, current_pause, last_resume
 from cases.storage.store import CaseStore
-from worker.queues import FAST, PROMPT
+from worker.health.outside import INTAKE, OUTSIDE, THE_MODEL, Outside
+from worker.queues import EXPRESS, FAST
 from worker.setup.logs import scrub
 from worker.setup.settings import Settings
 
@@ -33,6 +35,7 @@ class Check:
     name: str
     state: State
     detail: str
+    needed_for: str = ""  # what an alert says is down
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ def _redis(redis: Redis) -> Verdict:
     return "ok", "takes writes"
 
 
-def _alive(redis: Redis, part: Part, what: str, command: str) -> Verdict:
+def _alive(redis: Redis, part: str, what: str, command: str) -> Verdict:
     pulse = read_pulse(redis, part)
     if not pulse.overdue:
         return "ok", f"seen {ago(pulse.at)}"
@@ -92,17 +95,19 @@ def _imap(redis: Redis) -> Verdict:
     return _alive(redis, "poller", "The poller", "poll")
 
 
-def _service(redis: Redis, service: Service, configured: object, attempts: Work | None = None) -> Verdict:
+def _service(redis: Redis, settings: Settings, service: Outside) -> Verdict:
     """A pulse counts even if the service is not set here, since this machine may lack the workers' settings."""
-    probe = read_pulse(redis, service)
+    if first_hand := {"redis": _redis, "imap": _imap}.get(service.name):
+        return first_hand(redis)
+    probe = read_pulse(redis, service.name)
     if probe.problem and not probe.overdue:
         return "down", probe.problem
-    if attempts and (last := read_pulse(redis, attempts)).failures >= _FAILURES_IN_A_ROW:
+    if service.attempts and (last := read_pulse(redis, service.attempts)).failures >= _FAILURES_IN_A_ROW:
         # A probe that passes says nothing of these, so only a try that works shows that they are over.
         return "unknown" if last.overdue else "down", f"The last {last.failures} tries failed: {last.problem}"
     if not probe.overdue:
         return "ok", f"worked {ago(probe.at)}"
-    return ("unknown", "not tried lately") if configured else ("off", "not in use")
+    return ("unknown", "not tried lately") if service.in_use(settings) else ("off", "not in use")
 
 
 def _moving(redis: Redis, work: Work, owed_since: list[float | None]) -> Verdict:
@@ -110,8 +115,9 @@ def _moving(redis: Redis, work: Work, owed_since: list[float | None]) -> Verdict
     since = min((moment for moment in owed_since if moment is not None), default=None)
     if since is None:
         return "ok", "nothing is owed"
-    still_since = max(since, read_pulse(redis, work).at)
-    if time.time() - still_since > STALLED_SECONDS:
+    # The nearer of the two, since either is ahead of a clock that stepped back.
+    still_since = min(since, read_pulse(redis, work).at, key=lambda moment: abs(time.time() - moment))
+    if abs(time.time() - still_since) > STALLED_SECONDS:
         return "down", f"Cases wait for a worker, but the last movement was {ago(still_since)}. Restart the workers."
     return "ok", "moving"
 
@@ -127,44 +133,60 @@ def _model_queue(redis: Redis) -> Verdict:
     return _moving(redis, "model-call", [case.model_wait_since for case in store.each(store.model_queue(10))])
 
 
-CHECKS: dict[str, Callable[[Redis, Settings], Verdict]] = {
-    "redis": lambda redis, _: _redis(redis),
-    "imap": lambda redis, _: _imap(redis),
-    "smtp": lambda redis, settings: _service(redis, "smtp", settings.mode != "shadow", "send"),
-    "model": lambda redis, _: _service(redis, "model", True, "model-call"),
-    "fast-workers": lambda redis, _: _alive(redis, "fast-worker", "A fast worker", "work"),
-    "fast-queue": lambda redis, _: _fast_queue(redis),
-    "model-worker": lambda redis, _: _alive(redis, "model-worker", "The model worker", "work"),
-    "model-queue": lambda redis, _: _model_queue(redis),
-    "schedule": lambda redis, _: _alive(redis, "schedule", "The schedule", "beat"),
-    "docs": lambda redis, settings: _service(redis, "docs", settings.docs),
-    "tracker": lambda redis, settings: _service(redis, "tracker", settings.github_repo),
-    "customers": lambda redis, settings: _service(
-        redis, "customers", settings.customers_file or settings.customers_url
-    ),
-    "alerts": lambda redis, settings: _service(redis, "alerts", settings.alert_urls),
+_OUR_PARTS: dict[str, tuple[str, Callable[[Redis], Verdict]]] = {
+    "fast-workers": (INTAKE, partial(_alive, part="fast-worker", what="A fast worker", command="work")),
+    "fast-queue": (INTAKE, _fast_queue),
+    "model-worker": (THE_MODEL, partial(_alive, part="model-worker", what="The model worker", command="work")),
+    "model-queue": (THE_MODEL, _model_queue),
+    "schedule": (INTAKE, partial(_alive, part="schedule", what="The schedule", command="beat")),
 }
+_SERVICES = {service.name: service for service in OUTSIDE}
+_OPTIONAL = [name for name, service in _SERVICES.items() if name != "redis" and not service.needed_for]
+CHECKS = [*(name for name in _SERVICES if name not in _OPTIONAL), *_OUR_PARTS, *_OPTIONAL]
+
+
+def require_among(names: Collection[str], known: list[str]) -> None:
+    if unknown := set(names) - set(known):
+        raise SettingsError(f"There is no check called {min(unknown)!r}. Choose from {', '.join(known)}.")
 
 
 def require_checks(names: Collection[str]) -> None:
-    if unknown := set(names) - set(CHECKS):
-        raise SettingsError(f"There is no check called {min(unknown)!r}. Choose from {', '.join(CHECKS)}.")
+    require_among(names, CHECKS)
+
+
+def _check(redis: Redis, settings: Settings, name: str) -> Check:
+    if service := _SERVICES.get(name):
+        needed_for, (state, detail) = service.needed_for, _service(redis, settings, service)
+    else:
+        needed_for, verdict = _OUR_PARTS[name]
+        state, detail = verdict(redis)
+    return Check(name, state, scrub(detail), needed_for)
 
 
 def read_status(redis: Redis, settings: Settings) -> Report:
     try:
         require_format(redis)
-        verdicts = {name: check(redis, settings) for name, check in CHECKS.items()}
-        checks = [Check(name, state, scrub(detail)) for name, (state, detail) in verdicts.items()]
-        return Report(checks, _figures(CaseStore(redis)))
+        report = Report([_check(redis, settings, name) for name in CHECKS])
+        try:
+            return Report(report.checks, _figures(CaseStore(redis)))
+        except ResponseError:
+            if report.problems(["redis"]):  # a full Redis 7.0 refuses even a transaction that only reads
+                return report
+            raise
     except AuthenticationError:
         return redis_down("it refuses our user or password")
     except RedisError as error:
         return redis_down(error)
 
 
+def redis_remedy(why: object) -> str:
+    if isinstance(why, ResponseError):  # it answered, so it is running
+        return "Check its memory and disk, its user's rights, and that it is not a replica."
+    return "Check that it is running, and TRIAGE_REDIS_URL."
+
+
 def redis_down(why: object) -> Report:
-    detail = f"Redis failed: {scrub(str(why)).rstrip('.')}. Check that it is running, and TRIAGE_REDIS_URL."
+    detail = f"Redis failed: {scrub(str(why)).rstrip('.')}. {redis_remedy(why)}"
     others = [Check(name, "unknown", "Redis holds the answer") for name in CHECKS if name != "redis"]
     return Report([Check("redis", "down", detail), *others])
 
@@ -173,7 +195,7 @@ def _figures(store: CaseStore) -> Figures:
     redis, counts, oldest = store.redis, store.counts(), store.oldest(*_OPEN)
     paused = current_pause(redis)
     queues = {
-        "fast": redis.llen(FAST) + redis.llen(PROMPT),
+        "fast": redis.llen(FAST) + redis.llen(EXPRESS),
         "model": store.model_queue_length(),
         "sending": counts[Status.SENDING],
         "person": store.needing_person_count(),

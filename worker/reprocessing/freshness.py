@@ -22,7 +22,7 @@ def last_change(redis: Redis, settings: Settings) -> float:
         stamps = tuple(sorted(scan(settings.docs).stamps.items())) if settings.docs else ()
         contents, written_at = _contents(settings.docs or Path(), stamps)
         fingerprint = f"{settings.model} {contents}".encode()
-        if fingerprint != known:
+        if fingerprint != known or float(changed_at or 0) > time.time():  # or the clock stepped back
             moment = time.time() if known else min(written_at, time.time())
             redis.hset(keys.REPROCESSING_SEEN, mapping={"fingerprint": fingerprint, "changed_at": moment})
             return moment

@@ -21,7 +21,12 @@ class Mark(BaseModel):
 
     @property
     def may_retry(self) -> bool:
-        return self.tries < MAX_TRIES and self.next_try_at <= time.time()
+        now = time.time()  # a wait that is longer than it began means that the clock stepped back
+        return self.tries < MAX_TRIES and not now < self.next_try_at <= now + _wait_after(self.tries)
+
+
+def _wait_after(tries: int) -> float:
+    return FIRST_WAIT_SECONDS * 4.0 ** (tries - 1)
 
 
 class Marks:
@@ -36,7 +41,7 @@ class Marks:
     def note_try(self, case: Case) -> None:
         """A service can pass its check and still fail this case. The waits grow from a minute to four hours."""
         mark = self.of(case)
-        self._write(case, mark, tries=mark.tries + 1, next_try_at=time.time() + FIRST_WAIT_SECONDS * 4**mark.tries)
+        self._write(case, mark, tries=mark.tries + 1, next_try_at=time.time() + _wait_after(mark.tries + 1))
 
     def note_rerun(self, case: Case, began_at: float, *, last_try: bool) -> None:
         """Another rerun would end the same way, until the docs or the model change."""

@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import cache
 
 from cronsim import CronSim
-from pydantic import BaseModel
 from redis import Redis
 
 from cases.errors import NeedsPerson, TriageError
@@ -14,19 +13,13 @@ from cases.holds import Hold
 from cases.model import UNANSWERED, Case, Status
 from cases.storage import keys
 from cases.storage.batches import Batch, Batches, Kind
-from cases.storage.health import read_pulse
 from cases.storage.lease import leased
 from cases.storage.store import CaseStore
-from mail.transport.outbox import SmtpOutbox
+from worker.health.outside import OUTSIDE
 from worker.reprocessing.freshness import last_change
 from worker.reprocessing.history import outage_holds, why_not_apply
 from worker.reprocessing.marks import Marks
-from worker.setup.bugs import open_bugs
 from worker.setup.services import Services
-
-
-class _Greeting(BaseModel):
-    reply: str
 
 
 class Schedule:
@@ -54,9 +47,11 @@ class Schedule:
     def _is_due(self, kind: Kind, cron: str, now: float) -> bool:
         if cron == "off" or any(batch.kind == kind for batch in self._batches.unfinished()):
             return False
-        self._redis.hsetnx(keys.REPROCESSING_LAST_RUNS, kind, str(now))
-        last = datetime.fromtimestamp(float(self._redis.hget(keys.REPROCESSING_LAST_RUNS, kind) or now))
-        return next(CronSim(cron, last), datetime.max) <= datetime.fromtimestamp(now)
+        stored = self._redis.hget(keys.REPROCESSING_LAST_RUNS, kind)
+        last, local_now = datetime.fromtimestamp(float(stored or now)), datetime.fromtimestamp(now)
+        if not stored or last > local_now:  # the clock stepped back, or summer time ended
+            self._redis.hset(keys.REPROCESSING_LAST_RUNS, kind, now)
+        return next(CronSim(cron, last), datetime.max) <= local_now
 
     def _retry(self, is_up: Callable[[str], bool]) -> None:
         waiting = self._parked(lambda case: bool(outage_holds(case)) and self._marks.of(case).may_retry)
@@ -70,7 +65,9 @@ class Schedule:
         """False if it must wait for a service."""
 
         def is_stale(case: Case) -> bool:
-            return max(case.mail.received_at.timestamp(), self._marks.of(case).rerun_at) < changed_at
+            # A moment that is still to come is from before the clock stepped back, and proves nothing.
+            drafted = (case.mail.received_at.timestamp(), self._marks.of(case).rerun_at)
+            return not any(changed_at <= moment <= time.time() for moment in drafted)
 
         if stale := self._parked(is_stale):
             if not (is_up(Hold.DOCS_UNAVAILABLE) and is_up(Hold.MODEL_UNAVAILABLE)):
@@ -84,28 +81,12 @@ class Schedule:
         return sorted((case for case in parked if wanted(case) and not why_not_apply(case)), key=lambda case: case.rank)
 
     def _is_up(self, hold: str) -> bool:
-        services = self._services
         try:
-            match hold:
-                case Hold.MODEL_UNAVAILABLE:
-                    # A real question: Ollama also lists a model that it cannot load.
-                    services.model.ask([("user", 'Answer in JSON: {"reply": "ok"}')], _Greeting, 16)
-                case Hold.DOCS_UNAVAILABLE:
-                    services.docs.refresh()
-                case Hold.TRACKER_UNAVAILABLE:
-                    open_bugs(self._settings, self._redis).check()
-                case Hold.CUSTOMERS_UNAVAILABLE if services.customers:
-                    services.customers.by_address("nobody@example.invalid")
-                case Hold.SEND_FAILED:
-                    return self._can_send()
+            for service in (service for service in OUTSIDE if service.hold == hold):
+                if service.before_retry:
+                    service.before_retry(self._services, self._redis)
+                elif service.probe:
+                    service.probe(self._settings, lambda: self._redis)
         except (TriageError, OSError) as error:
             return isinstance(error, NeedsPerson) and error.hold is Hold.MODEL_NONSENSE  # it did answer
-        return True
-
-    def _can_send(self) -> bool:
-        # The probe's word comes first, because it takes care not to lock the account with a wrong password.
-        probe = read_pulse(self._redis, "smtp")
-        if self._settings.mode == "shadow" or (probe.problem and not probe.overdue):
-            return False
-        SmtpOutbox(self._settings.smtp).check()
         return True

@@ -8,6 +8,7 @@ from redis import ResponseError
 from cases.errors import NeedsPerson
 from cases.holds import Hold
 from cases.storage import pause
+from cases.storage.connection import connect
 from cases.storage.health import note_pulse
 from desk.doctor import examine
 from embedded.ports import free_port
@@ -148,3 +149,13 @@ def test_no_logger_traceback_or_redis_error_gets_private_words_into_a_line(redis
     lines = [formatter.format(logging.LogRecord(name, 40, "f.py", 1, *words, failure)) for name, *words in said]
     assert [line for line in lines if "PRIVATE" in line or "hunter2" in line or "\n" in line] == []
     assert "WRONGTYPE" in lines[0] and "ResponseError at " in lines[0] and "abc123" in lines[-1]
+
+
+def test_a_full_redis_that_also_refuses_transactions_is_not_taken_for_a_stopped_one(office, down, configure):
+    """As Redis 7.0 does when it is full. Later ones are made to by a user that may not run MULTI."""
+    office.redis.execute_command("ACL", "SETUSER", "old", "on", ">pw", "~*", "+@all", "-multi")
+    configure("maxmemory", 1)
+    with connect(office.values["redis_url"].replace("//", "//old:pw@")) as redis:
+        [problem] = read_status(redis, office.settings).problems()
+    office.redis.acl_deluser("old")
+    assert problem.name == "redis" and "refuses writes" in problem.detail

@@ -9,12 +9,6 @@ from worker.health.alerts.wording import about_cases, about_service, waiting_sin
 from worker.health.status import Report
 from worker.setup.settings import Settings
 
-# Each one's name in an alert, and the checks of `triage status` that it needs.
-FUNCTIONS = {
-    "Intake": ("imap", "fast-workers", "fast-queue", "schedule"),
-    "Sending": ("smtp",),
-    "The model": ("model", "model-worker", "model-queue"),
-}
 _BETWEEN_REMINDERS = 300
 
 Send = Callable[[Alert], bool]
@@ -29,7 +23,7 @@ class Outages:
         self.settled: dict[str, str] = {}  # why it is down; empty if it works
 
     def observe(self, name: str, problem: str, now: float) -> None:
-        if name not in self._seen or self._seen[name][0] != bool(problem):
+        if name not in self._seen or self._seen[name][0] != bool(problem) or now < self._seen[name][1]:
             self._seen[name] = (bool(problem), now)
         if now - self._seen[name][1] >= self._lasting:
             self.settled[name] = problem
@@ -37,8 +31,8 @@ class Outages:
             self.settled.pop(name, None)
 
     def observe_report(self, report: Report, now: float) -> None:
-        for name, needed in FUNCTIONS.items():
-            checks = [check for check in report.checks if check.name in needed]
+        for name in dict.fromkeys(check.needed_for for check in report.checks if check.needed_for):
+            checks = [check for check in report.checks if check.needed_for == name]
             problem = " ".join(check.detail for check in checks if check.state == "down")
             if problem or all(check.state != "unknown" for check in checks):
                 self.observe(name, problem, now)
@@ -64,12 +58,13 @@ def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Setting
 
     others = [case for case in waiting if case.id not in pressing]
     news = any(told.in_digest.get(case.id) != len(case.mails) for case in others)
-    digest_due = news and now - told.digest_at >= settings.digest_minutes * 60
+    # With abs(), a clock that stepped back does not silence them until it has caught up.
+    digest_due = news and abs(now - told.digest_at) >= settings.digest_minutes * 60
     if digest_due and send(about_cases("Cases waiting for review", others, "info", settings)):
         told.digest_at, told.in_digest = now, {case.id: len(case.mails) for case in others}
 
     overdue = [case for case in waiting if _needs_reminder(case, told, settings, now)]
-    reminder_due = overdue and now - told.reminder_at >= min(_BETWEEN_REMINDERS, settings.digest_minutes * 60)
+    reminder_due = overdue and abs(now - told.reminder_at) >= min(_BETWEEN_REMINDERS, settings.digest_minutes * 60)
     if reminder_due and send(about_cases("Cases past their time limit", overdue, "warning", settings)):
         told.reminder_at = now
         told.reminded |= {case.id: now for case in overdue}

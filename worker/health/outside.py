@@ -1,0 +1,136 @@
+"""The outside services, and how each is tried. `status`, `doctor`, the probes, the alerts and the retries read this.
+
+What is slow to load is imported late, because `triage status` must start quickly.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+from redis import Redis
+
+from cases.errors import TriageError
+from cases.holds import Hold
+from cases.storage.health import Work, read_pulse
+from mail.transport.outbox import SmtpOutbox
+from worker.health.mail_servers import examine_imap, examine_smtp
+from worker.setup.settings import Settings
+
+if TYPE_CHECKING:
+    from worker.setup.services import Services
+
+# What an alert says is down.
+INTAKE, SENDING, THE_MODEL = "Intake", "Sending", "The model"
+
+GetRedis = Callable[[], Redis]  # called only where it is needed, since it may start the embedded one
+
+
+@dataclass(frozen=True)
+class Outside:
+    """Each way of trying it raises a TriageError or an OSError if it is down."""
+
+    name: str  # of its check, and of its pulse
+    in_use: Callable[[Settings], object] = lambda _: True
+    needed_for: str = ""
+    examine: Callable[[Settings, GetRedis], str] | None = None  # for `doctor`, which tries the embedded ones itself
+    probe: Callable[[Settings, GetRedis], object] | None = None  # None if the part that uses it records its pulse
+    attempts: Work | None = None  # real use, which can fail although the probe passes
+    hold: Hold | None = None  # on the cases that its outage parked
+    before_retry: Callable[["Services", Redis], object] | None = None  # if the probe does not show enough
+
+
+class _Greeting(BaseModel):
+    reply: str
+
+
+def _ask_model(services: "Services", _: Redis) -> None:
+    """A real question: Ollama also lists a model that it cannot load."""
+    services.model.ask([("user", 'Answer in JSON: {"reply": "ok"}')], _Greeting, 16)
+
+
+def _can_send(services: "Services", redis: Redis) -> None:
+    # The probe's word comes first, because it takes care not to lock the account with a wrong password.
+    probe = read_pulse(redis, "smtp")
+    if services.settings.mode == "shadow" or (probe.problem and not probe.overdue):
+        raise TriageError("Nothing can be sent now.")
+    SmtpOutbox(services.settings.smtp).check()
+
+
+def _docs(settings: Settings, *, every_article: bool) -> str:
+    if settings.docs is None:
+        return "TRIAGE_DOCS is not set, so every question is held"
+    from worker.setup.services import open_docs
+
+    if not every_article:
+        settings.check_paths()
+    docs = open_docs(settings)
+    if not (articles := docs.articles()):
+        raise TriageError(f"{settings.docs} holds no help articles. Check TRIAGE_DOCS.")
+    if every_article and (problems := docs.problems()):
+        unread = "; ".join(f"{name} ({why})" for name, why in problems.items())
+        raise TriageError(f"Articles that cannot be read: {unread}")
+    return f"{len(articles)} articles in {settings.docs}"
+
+
+def _tracker(settings: Settings, redis: GetRedis) -> str:
+    from worker.setup.bugs import open_bugs
+
+    return open_bugs(settings, redis()).check()
+
+
+def _customers(settings: Settings, *, every_row: bool) -> object:
+    from worker.setup.customers import open_customers
+
+    if not (customers := open_customers(settings)):
+        return "no lookup is set"
+    return customers.check() if every_row else customers.by_address("nobody@example.invalid")
+
+
+def _alerts(settings: Settings, _: GetRedis) -> str:
+    if not settings.alert_urls:
+        return "TRIAGE_ALERT_URLS is not set, so nobody is told when mail waits"
+    from backends.notifications import open_channels
+
+    channels = open_channels(settings.alert_urls.get_secret_value().split(), settings.ours.owns)
+    return f"to {', '.join(channel.name for channel in channels)}; `triage alerts test` sends one"
+
+
+OUTSIDE = (
+    Outside("redis"),
+    Outside("imap", needed_for=INTAKE, examine=lambda settings, _: examine_imap(settings)),
+    Outside(
+        "smtp",
+        in_use=lambda settings: settings.mode != "shadow",
+        needed_for=SENDING,
+        examine=lambda settings, _: examine_smtp(settings),
+        probe=lambda settings, _: SmtpOutbox(settings.smtp).check(),
+        attempts="send",
+        hold=Hold.SEND_FAILED,
+        before_retry=_can_send,
+    ),
+    Outside("model", needed_for=THE_MODEL, attempts="model-call", hold=Hold.MODEL_UNAVAILABLE, before_retry=_ask_model),
+    Outside(
+        "docs",
+        in_use=lambda settings: settings.docs,
+        examine=lambda settings, _: _docs(settings, every_article=True),
+        probe=lambda settings, _: _docs(settings, every_article=False),
+        hold=Hold.DOCS_UNAVAILABLE,
+        before_retry=lambda services, _: services.docs.refresh(),
+    ),
+    Outside(
+        "tracker",
+        in_use=lambda settings: settings.github_repo,
+        examine=_tracker,
+        probe=_tracker,
+        hold=Hold.TRACKER_UNAVAILABLE,
+    ),
+    Outside(
+        "customers",
+        in_use=lambda settings: settings.customers_file or settings.customers_url,
+        examine=lambda settings, _: str(_customers(settings, every_row=True)),
+        probe=lambda settings, _: _customers(settings, every_row=False),
+        hold=Hold.CUSTOMERS_UNAVAILABLE,
+    ),
+    Outside("alerts", in_use=lambda settings: settings.alert_urls, examine=_alerts),
+)
