@@ -2,7 +2,9 @@
 
 import re
 
+from cases.events import Happened
 from cases.holds import Hold
+from cases.lifecycle import Move
 from cases.model import CLOSED, Case, Mail, Reply, Status
 
 COLLEAGUE = "a colleague"
@@ -48,7 +50,7 @@ def _same_but_for_a_footer(first: str, second: str) -> bool:
 def add_follow_up(case: Case, mail: Mail) -> None:
     if case.replies or case.status is Status.REJECTED:
         case.hold(Hold.WROTE_BACK)
-    case.log("follow-up", _voided(case))
+    case.log(Happened.FOLLOW_UP, _voided(case))
     if mail.customer != case.mail.customer:
         case.customer_id, case.customer = "", None
     case.mails.append(mail)
@@ -56,9 +58,9 @@ def add_follow_up(case: Case, mail: Mail) -> None:
         answer.answers = mail.key  # a colleague was quicker than our poller
         _close_as_handled(case, answer)
     elif case.status is Status.UNCONFIRMED:
-        case.revision += 1  # it stays with the person who must settle it, and starts over after that
+        case.move(Move.FOLLOW_UP_IN_DOUBT)  # it stays with the person who must settle it, and starts over after that
     else:
-        case.start_over()
+        case.move(Move.FOLLOW_UP)
 
 
 def add_colleagues_reply(case: Case, reply: Reply) -> None:
@@ -68,12 +70,12 @@ def add_colleagues_reply(case: Case, reply: Reply) -> None:
     # A reply cannot answer a mail that came after it, though with a reused Message-ID it may seem to.
     named = [mail for mail in case.mails if mail.came_at <= reply.at and _names(reply, mail)]
     case.replies.append(reply := reply.model_copy(update={"answers": named[-1].key if named else ""}))
-    if case.status in CLOSED or any(known.state == "claimed" for known in case.replies):
-        case.log("also answered", by=reply.by)
+    if case.status in CLOSED or case.has_claim:
+        case.log(Happened.ALSO_ANSWERED, by=reply.by, message_id=reply.message_id)
     elif reply.answers == case.mail.key:
         _close_as_handled(case, reply)
     else:
-        case.log("wrote to the customer", by=reply.by)
+        case.log(Happened.COLLEAGUE_WROTE, by=reply.by, message_id=reply.message_id)
         case.hold(Hold.WROTE_BACK, "A colleague has written to the customer, but perhaps not about the newest mail.")
 
 
@@ -83,9 +85,9 @@ def _names(reply: Reply, mail: Mail) -> bool:
 
 
 def _close_as_handled(case: Case, reply: Reply) -> None:
-    case.log("answered from a mail client", _voided(case), by=reply.by)
-    case.start_over()
-    case.rest(Status.HANDLED)
+    case.log(Happened.HANDLE, _voided(case), reply.by, draft=case.open_draft, message_id=reply.message_id)
+    case.withdraw_draft("answered_otherwise", reply.text)
+    case.move(Move.COLLEAGUE_ANSWERED)
 
 
 def withdraw_claim(case: Case, message_id: str) -> None:
@@ -101,7 +103,7 @@ def confirm_sent(case: Case, message_id: str) -> None:
         if reply.message_id == message_id:
             reply.unfiled = ""
             if reply.state in ("claimed", "unconfirmed"):
-                case.log("sent", f"to {', '.join(reply.to)}; found in Sent")
+                case.log(Happened.SENT, f"to {', '.join(reply.to)}; found in Sent", message_id=message_id)
                 case.note_delivery(reply)
 
 
@@ -110,7 +112,7 @@ def add_bounce(case: Case, message_id: str, detail: str) -> None:
         if reply.message_id != message_id or reply.state == "bounced":
             continue
         case.hold(Hold.BOUNCED, detail)
-        case.log("bounced", detail)
+        case.log(Happened.BOUNCED, detail, message_id=message_id)
         # If only a copy failed, the customer has the reply, and it must not be offered for sending again.
         only_a_copy = reply.to[0] not in detail.lower() and any(copy in detail.lower() for copy in reply.to[1:])
         reply.state = "bounced"
@@ -119,9 +121,19 @@ def add_bounce(case: Case, message_id: str, detail: str) -> None:
         if case.status in (Status.SENT, Status.UNCONFIRMED, Status.HANDLED) or reply.answers == case.mail.key:
             # The draft rather than the reply, which may carry the line that calls it automatic.
             draft = (case.draft or reply.text) if reply.answers == case.mail.key and not only_a_copy else ""
-            case.start_over()
-            case.draft = draft
-            case.rest(Status.PARKED)
+            case.withdraw_draft()
+            case.offer(draft, "earlier_reply", reply.by)
+            case.move(Move.BOUNCED)
+
+
+def mark_unconfirmed(case: Case, detail: str) -> None:
+    """A claim with no recorded outcome goes to a person. It is never sent again by itself."""
+    for reply in case.replies:
+        if reply.state == "claimed":
+            reply.state = "unconfirmed"
+            case.hold(Hold.SEND_UNCONFIRMED, f"Look for {reply.message_id} in the mail server's log. {detail}".strip())
+            case.log(Happened.UNCONFIRMED, detail, message_id=reply.message_id)
+            case.move(Move.OUTCOME_LOST)
 
 
 def _voided(case: Case) -> str:

@@ -3,23 +3,11 @@
 from typing import assert_never
 
 from cases.errors import Refused
+from cases.events import DECISIONS, Happened
 from cases.holds import Hold
-from cases.model import UNANSWERED, Case, Decision, Event, Status
+from cases.lifecycle import Move
+from cases.model import SYSTEM, UNANSWERED, UNTIL_RESUMED, Case, Decision, Event, Status, Verdict
 from cases.records import Records
-from cases.storage.pause import UNTIL_RESUMED
-
-_EVENTS = {
-    "approve": "approved",
-    "reply": "replied",
-    "redraft": "asked for a redraft",
-    "reject": "rejected",
-    "provide": "gave the customer id",
-    "confirm": "confirmed the reply as sent",
-    "resend": "asked for a resend",
-    "retry": "asked for a retry",
-    "handle": "answered from a mail client",
-}
-UNEDITED = ", unedited"  # ends the audit event of a reply whose text is the draft's
 
 
 def decide(records: Records, case_id: str, decision: Decision) -> Case:
@@ -33,18 +21,19 @@ def resolve(records: Records, case_id: str, by: str, *, was_sent: bool) -> Case:
         if case.status is not Status.UNCONFIRMED:
             raise Refused(f"Case {case.id} is {case.status}, not unconfirmed.{_last_decision(case)}")
         reply = next(reply for reply in reversed(case.replies) if reply.state == "unconfirmed")
-        case.log(_EVENTS["confirm" if was_sent else "resend"], reply.message_id, by=by)
+        case.log(Happened.CONFIRM if was_sent else Happened.RESEND, reply.message_id, by, message_id=reply.message_id)
         if was_sent:
             case.note_delivery(reply)
             return
         case.replies.remove(reply)
         case.holds.pop(Hold.SEND_UNCONFIRMED, None)
-        case.start_over()
-        if reply.answers == case.mail.key:  # otherwise the customer has written since, and the text is out of date
-            case.draft, case.status = reply.text, Status.SENDING
-            case.decision = Decision(
-                action="reply", by=by, revision=case.revision, text=reply.text, to_all=len(reply.to) > 1
-            )
+        if reply.answers != case.mail.key:  # the customer has written since, and the text is out of date
+            case.move(Move.SETTLED_LATE)
+            return
+        case.move(Move.RESENT)
+        case.offer(reply.text, "earlier_reply", reply.by)
+        to_all = len(reply.to) > 1
+        case.decision = Decision(action="reply", by=by, revision=case.revision, text=reply.text, to_all=to_all)
 
     return records.update(case_id, change)
 
@@ -60,8 +49,8 @@ def retry(records: Records, case_id: str, by: str) -> Case:
         if case.mail.automated_because:
             case.hold(Hold.NO_AUTO_REPLY, case.mail.automated_because)
         case.ignored_because = ""
-        case.log(_EVENTS["retry"], by=by)
-        case.start_over()
+        case.log(Happened.RETRY, by=by)
+        case.move(Move.RETRIED)
 
     return records.update(case_id, change)
 
@@ -91,19 +80,17 @@ def require_open(case: Case, revision: int) -> None:
 
 def decisions_made(case: Case, *, on_newest_mail: bool = False) -> set[str]:
     """What people have done about the case, such as "approve". The audit trail outlasts `case.decision`."""
-    actions = {kind: action for action, kind in _EVENTS.items()}
-    events = events_of_newest_mail(case) if on_newest_mail else case.events
-    return {actions[event.kind] for event in events if event.kind in actions}
+    kinds = {event.kind for event in (case.newest_events if on_newest_mail else case.events)}
+    return {verb for verb, kind in DECISIONS.items() if kind in kinds}
 
 
 def events_of_newest_mail(case: Case) -> list[Event]:
-    start = max((place for place, event in enumerate(case.events) if event.kind == "follow-up"), default=0)
-    return case.events[start:]
+    return case.newest_events
 
 
 def _last_decision(case: Case) -> str:
     for event in reversed(case.events):
-        if event.kind in _EVENTS.values():
+        if event.kind in DECISIONS.values():
             return f" {event.by} {event.kind} at {event.at:%Y-%m-%d %H:%M:%S} UTC."
     return ""
 
@@ -112,24 +99,40 @@ def _apply(case: Case, decision: Decision) -> None:
     if case.decision and case.decision.id == decision.id:
         return  # our own write, seen again after a broken connection
     require_open(case, decision.revision)
-    unedited = UNEDITED if decision.action == "reply" and decision.text == case.draft else ""
+    unedited = ", unedited" if decision.action == "reply" and decision.text == case.draft else ""
+    judged, verdict = case.open_draft, _verdict(case, decision)
     match decision.action:
         case "approve" | "reply":
             _require_sendable(case, decision)
-            case.draft, case.status = decision.text, Status.SENDING
+            if decision.text != case.draft:
+                case.close_draft("edited", decision.text)
+            case.offer(decision.text, "person", decision.by)
+            case.move(Move.APPROVED)
         case "redraft" | "provide":
             if decision.action == "provide":
                 case.customer_id, case.customer = decision.text, None
-            case.draft, case.faults, case.status = "", {}, Status.DRAFTING
-            case.revision += 1
+            case.withdraw_draft("redrafted")
+            case.move(Move.SENT_BACK)
         case "reject":
-            case.status = Status.REJECTED
+            case.close_draft("rejected")
+            case.move(Move.REJECTED)
         case unknown:
             assert_never(unknown)
     case.decision = decision
     note = "" if decision.action in ("approve", "reply") else decision.text
-    case.log(_EVENTS[decision.action], note or f"revision {decision.revision}{unedited}", by=decision.by)
+    detail = note or f"revision {decision.revision}{unedited}"
+    case.log(DECISIONS[decision.action], detail, decision.by, revision=decision.revision, draft=judged, verdict=verdict)
     case.wake()
+
+
+def _verdict(case: Case, decision: Decision) -> Verdict | None:
+    """A reply from a blank page says nothing about our drafts, and nor does a second decision on the same one."""
+    place = case.open_draft
+    if place is None or case.drafts[place].by != SYSTEM or case.drafts[place].writer == "earlier_reply":
+        return None
+    if decision.action in ("redraft", "provide") or any(e.verdict and e.draft == place for e in case.events):
+        return None
+    return "rejected" if decision.action == "reject" else "approved" if decision.text == case.draft else "edited"
 
 
 def _require_sendable(case: Case, decision: Decision) -> None:

@@ -2,39 +2,32 @@
 
 import secrets
 import time
+from collections.abc import Collection
 from datetime import UTC, datetime
-from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from cases.holds import Hold
+from cases.events import Happened
+from cases.holds import Hold, Trait, having
+from cases.lifecycle import ANY, Effect, Move, Row, follow
+from cases.lifecycle import CLOSED as CLOSED
+from cases.lifecycle import IN_PROGRESS as IN_PROGRESS
+from cases.lifecycle import UNANSWERED as UNANSWERED
+from cases.lifecycle import Status as Status
 
 SYSTEM = "triage"
+# A paused reply sleeps until it is woken, so that thousands of them cost the workers nothing.
+UNTIL_RESUMED = 1e10
 
 Intent = Literal["question", "bug", "billing", "feature", "complex"]
 Urgency = Literal["low", "medium", "high", "critical"]
 Action = Literal["approve", "reply", "redraft", "reject", "provide"]
 Kind = Literal["human", "bounce", "auto_reply", "feedback_report", "bulk", "notice", "own", "spam"]
 Mode = Literal["auto", "review", "shadow"]
-
-
-class Status(StrEnum):
-    QUEUED = "queued"  # stored, not yet classified
-    DRAFTING = "drafting"  # classified; waits for the model
-    PARKED = "parked"  # waits for a reviewer
-    SENDING = "sending"
-    SENT = "sent"
-    UNCONFIRMED = "unconfirmed"  # handed to the mail server, which never said whether it took it
-    REJECTED = "rejected"
-    IGNORED = "ignored"  # automated mail
-    HANDLED = "handled"  # a colleague answered from a mail client
-    FAILED = "failed"
-
-
-CLOSED = (Status.SENT, Status.REJECTED, Status.IGNORED, Status.HANDLED)
-IN_PROGRESS = (Status.QUEUED, Status.DRAFTING, Status.SENDING)
-UNANSWERED = (*IN_PROGRESS, Status.PARKED, Status.FAILED)
+Verdict = Literal["approved", "edited", "rejected"]
+Writer = Literal["model", "article", "fixed_text", "person", "earlier_reply", "unknown"]
+Outcome = Literal["open", "sent", "edited", "rejected", "redrafted", "voided", "answered_otherwise"]
 
 
 def now() -> datetime:
@@ -45,11 +38,23 @@ def new_id() -> str:
     return secrets.token_hex(5)
 
 
+def _optional() -> Any:
+    return Field(None, exclude_if=lambda value: value is None)
+
+
 class Event(BaseModel):
     at: datetime = Field(default_factory=now)
     by: str
-    kind: str
-    detail: str = ""
+    kind: Happened | str = Field(union_mode="left_to_right")  # text only if another program wrote it
+    detail: str = ""  # for people: code reads the fields below
+
+    revision: int | None = _optional()  # that a decision names, or that a draft brings
+    draft: int | None = _optional()  # its place in the case's drafts
+    verdict: Verdict | None = _optional()  # a reviewer's first, on a draft of ours
+    intent: Intent | None = _optional()
+    urgency: Urgency | None = _optional()
+    ticket: str | None = _optional()
+    message_id: str | None = _optional()  # of a reply
 
 
 class Mail(BaseModel):
@@ -105,6 +110,19 @@ class Request(BaseModel):
     answered: bool = False  # by the draft
 
 
+class Draft(BaseModel):
+    text: str
+    answers: str  # the mail's key
+    at: datetime = Field(default_factory=now)
+    by: str = SYSTEM
+    writer: Writer
+    model: str = ""
+    sources: list[Source] = []
+    faults: dict[str, str] = {}
+    outcome: Outcome = "open"
+    instead: str = ""  # what it was edited into, or what a colleague answered
+
+
 class Decision(BaseModel):
     id: str = Field(default_factory=new_id)
     action: Action
@@ -124,6 +142,7 @@ class Reply(BaseModel):
     by: str
     at: datetime = Field(default_factory=now)
     state: Literal["claimed", "sent", "unconfirmed", "bounced"] = "claimed"
+    draft: int | None = None  # its place in the case's drafts
     references: list[str] = []  # the Message-IDs that a colleague's reply names
     unfiled: str = ""  # the reply as it was sent, until a copy is in the Sent folder
 
@@ -142,12 +161,14 @@ class Case(BaseModel):
     topic: str = ""
     summary: str = ""
     holds: dict[str, str] = {}  # name -> detail
+    past_holds: dict[str, str] = {}  # those that a later pass no longer found
     sources: list[Source] = []
     ticket: str | None = None  # the first, where several requests have one
     requests: list[Request] = []  # empty unless the mail holds several
     customer_id: str = ""  # as a reviewer gave it
     customer: dict[str, str] | None = None  # their whole record, for reviewers
-    draft: str = ""
+    draft: str = ""  # the text that is on offer, or that went out
+    drafts: list[Draft] = []  # every one that it has had
     faults: dict[str, str] = {}  # name -> detail
     decision: Decision | None = None  # the one in force, until the case is parked again
     ignored_because: str = ""
@@ -155,8 +176,10 @@ class Case(BaseModel):
 
     run: int = 1  # each pass through the graph from its start has its own checkpoint thread
     wake_at: float | None = Field(default_factory=time.time)  # when the fast queue owes it a step
+    wait_began: float = Field(default_factory=time.time)  # the clock's reading when `wake_at` was set
     model_wait_since: float | None = None  # set while it stands in the model queue
     failing_since: float | None = None  # set while a service keeps failing it
+    failure_may_pass: bool = False  # of the failure that last parked it
 
     @property
     def mail(self) -> Mail:
@@ -184,10 +207,14 @@ class Case(BaseModel):
         return waiting or (self.status in (Status.QUEUED, Status.DRAFTING) and bool(self.holds))
 
     @property
+    def has_claim(self) -> bool:
+        """A reply is with the mail server just now, or its worker died there."""
+        return any(reply.state == "claimed" for reply in self.replies)
+
+    @property
     def finished(self) -> bool:
         """Closed, and owed nothing by a worker. Only a new run can open it again."""
-        in_doubt = any(reply.state == "claimed" for reply in self.replies)
-        return self.status in CLOSED and self.wake_at is None and not self.model_wait_since and not in_doubt
+        return self.status in CLOSED and self.wake_at is None and not self.model_wait_since and not self.has_claim
 
     @property
     def last_activity(self) -> datetime:
@@ -198,39 +225,105 @@ class Case(BaseModel):
         """0 is the most urgent. Mail that nobody has judged could be anything, so it ranks with `high`."""
         return {"critical": 0, "high": 1, None: 1, "medium": 2, "low": 3}[self.urgency]
 
-    def log(self, kind: str, detail: str = "", by: str = SYSTEM) -> None:
-        self.events.append(Event(by=by, kind=kind, detail=detail))
+    @property
+    def newest_events(self) -> list[Event]:
+        """Since its newest mail came."""
+        start = max((place for place, event in enumerate(self.events) if event.kind == Happened.FOLLOW_UP), default=0)
+        return self.events[start:]
+
+    @property
+    def open_draft(self) -> int | None:
+        """The place in `drafts` of the one whose outcome is still to come."""
+        return len(self.drafts) - 1 if self.drafts and self.drafts[-1].outcome == "open" else None
+
+    def is_due(self) -> bool:
+        """Also if the clock has stepped back, since that may have made any wait far too long."""
+        return self.wake_at is not None and not self.wait_began <= time.time() < self.wake_at
+
+    def log(self, kind: Happened, detail: str = "", by: str = SYSTEM, **fields: Any) -> None:
+        self.events.append(Event(by=by, kind=kind, detail=detail, **fields))
 
     def hold(self, hold: Hold, detail: str = "") -> None:
         self.holds[hold.value] = detail
 
+    def drop_lapsed_holds(self, found: Collection[str]) -> None:
+        """After a pass that found these. The reasons change, but the case stays held."""
+        for name in having(Trait.FOUND_ANEW, self.holds).keys() - found:
+            self.past_holds[name] = self.holds.pop(name)
+        self.past_holds = {name: why for name, why in self.past_holds.items() if name not in self.holds}
+        self.holds.pop(Hold.HELD_BEFORE, None)
+        if self.past_holds and having(Trait.SERVICE_DOWN, self.holds) == self.holds:  # which reprocessing would lift
+            self.hold(Hold.HELD_BEFORE, f"The reason was {', '.join(sorted(self.past_holds))}.")
+
+    def label(self, intent: Intent, urgency: Urgency) -> None:
+        """A reviewer's intent stands. So does their urgency, until a later mail is more urgent."""
+        corrections = [event for event in self.events if event.kind == Happened.CORRECTED and event.urgency]
+        if corrections and (theirs := corrections[-1].urgency):
+            is_news = corrections[-1] not in self.newest_events
+            urgency = max(theirs, urgency, key=get_args(Urgency).index) if is_news else theirs
+        self.intent, self.urgency = self.intent if self.corrected else intent, urgency
+
+    def offer(self, text: str, writer: Writer, by: str = SYSTEM, model: str = "") -> None:
+        """Make this text the draft. One that it replaces is kept."""
+        if self.open_draft is None or self.drafts[-1].text != text:
+            self.close_draft("voided")
+            if text:
+                draft = Draft(text=text, answers=self.mail.key, by=by, writer=writer, model=model)
+                draft.sources, draft.faults = self.sources, self.faults if by == SYSTEM else {}
+                self.drafts.append(draft)
+        self.draft = text
+
+    def close_draft(self, outcome: Outcome, instead: str = "") -> None:
+        if self.open_draft is not None:
+            self.drafts[-1].outcome, self.drafts[-1].instead = outcome, instead
+
+    def withdraw_draft(self, outcome: Outcome = "voided", instead: str = "") -> None:
+        self.close_draft(outcome, instead)
+        self.draft, self.faults = "", {}
+
+    def move(self, move: Move) -> None:
+        self._follow(move.value)
+
+    def _follow(self, row: Row) -> None:
+        follow(self, row)
+        if row.effect is Effect.RESTARTS:
+            self.run += 1
+            self.decision, self.error = None, ""
+            self.wake()
+        if row.target is Status.QUEUED:  # the holds stay
+            self.withdraw_draft()
+            self.failure_may_pass = False
+        if row.target and row.target not in IN_PROGRESS:
+            self.stop_waiting()
+
     def wake(self) -> None:
-        self.wake_at, self.model_wait_since, self.failing_since = time.time(), None, None
+        self.stop_waiting()
+        self.wake_at = self.wait_began = time.time()
 
-    def start_over(self) -> None:
-        """Void the draft and any decision, and go through the graph again. The holds stay."""
-        self.run += 1
-        self.revision += 1
-        self.status, self.draft, self.faults, self.decision, self.error = Status.QUEUED, "", {}, None, ""
-        self.wake()
-
-    def park_afresh(self, draft: str) -> None:
-        """Wait for a reviewer, clear of any decision and any checkpoint."""
-        faults = self.faults
-        self.start_over()
-        self.draft, self.faults = draft, faults
-        self.rest(Status.PARKED)
+    def stop_waiting(self) -> None:
+        """No worker owes the case anything."""
+        self.wake_at = self.model_wait_since = self.failing_since = None
 
     def note_delivery(self, reply: Reply) -> None:
         reply.state = "sent"
+        if reply.draft is not None:
+            self.drafts[reply.draft].outcome = "sent"  # even one that a follow-up voided while it was on its way
         if self.status is Status.UNCONFIRMED:
             self.holds.pop(Hold.SEND_UNCONFIRMED, None)
         if reply.answers == self.mail.key:
-            self.rest(Status.SENT)
-        elif self.status is Status.UNCONFIRMED:  # the customer has written since
-            self.start_over()
+            self.move(Move.DELIVERED)
+        elif self.status is Status.UNCONFIRMED:
+            self.move(Move.SETTLED_LATE)
+
+    # For other programs, to which these were released. Our own code names a `Move`.
+
+    def start_over(self) -> None:
+        self._follow(Row("by hand", ANY, Status.QUEUED, Effect.RESTARTS))
+
+    def park_afresh(self, draft: str) -> None:
+        self._follow(Row("by hand", ANY, Status.PARKED, Effect.RESTARTS))
+        self.offer(draft, "unknown")
 
     def rest(self, status: Status) -> None:
-        """Enter a status in which no worker owes the case anything."""
-        self.status = status
-        self.wake_at = self.model_wait_since = self.failing_since = None
+        self._follow(Row("by hand", ANY, status))
+        self.stop_waiting()

@@ -79,6 +79,6 @@ class Reviewer:
         return self._woken(decide(self.store, seen.id, decision))
 
     def _woken(self, case: Case) -> Case:
-        self.shown.forget(case)
+        self.shown.forget(case, mails_too=True)
         self._waker.case_under_way(case.id)
         return case

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from backends.encoders.grouping import group_questions
 from basics.text import clean
 from cases.errors import SettingsError, TriageError
-from cases.holds import Hold, explain
+from cases.holds import Hold, Trait, explain
 from cases.model import now
 from desk.terminal import warn
 from desk.views import share
@@ -19,15 +19,7 @@ from worker.insight.backtest.outcome import Outcome
 
 _MAX_NOTES = 20
 _MAX_GROUPED = 3000
-# These say more about the run than about the mail.
-_TROUBLES = (
-    Hold.MODEL_UNAVAILABLE,
-    Hold.MODEL_NONSENSE,
-    Hold.DOCS_UNAVAILABLE,
-    Hold.CUSTOMERS_UNAVAILABLE,
-    Hold.UNREADABLE,
-    Hold.ERROR,
-)
+_TROUBLES = [hold for hold in Hold if Trait.TROUBLE in hold.traits]
 
 
 def check_output(path: Path) -> None:

@@ -8,6 +8,7 @@ from redis import Redis
 
 from backends.rows import read_rows
 from basics.text import clean, one_line
+from cases.events import Happened
 from cases.model import Case, Intent, Urgency
 from cases.storage.examples import Example, Examples
 from cases.storage.store import CaseStore
@@ -43,7 +44,7 @@ def correct(store: CaseStore, seen: Case, by: str, intent: Intent, urgency: Urge
         detail = f"intent {case.intent or 'none'} to {intent}"
         if urgency:
             detail += f", urgency {case.urgency or 'none'} to {urgency}"
-        case.log("corrected", detail, by=by)
+        case.log(Happened.CORRECTED, detail, by, intent=intent, urgency=urgency)
         case.intent, case.urgency, case.corrected = intent, urgency or case.urgency, True
 
     case = store.update(seen.id, relabel)

@@ -14,7 +14,7 @@ from rich.text import Text
 from basics.text import clean, one_line
 from cases.holds import Hold, explain
 from cases.model import UNANSWERED, Case, Request, now
-from desk.views import customer_fields
+from desk.views import customer_fields, earlier_drafts
 
 _STYLES = {
     "critical": "bold red",
@@ -109,6 +109,8 @@ def print_case(case: Case, *, audit: bool = True) -> None:
         print_section("Faults in the draft", *(f"{name}: {detail}" for name, detail in case.faults.items()))
     print_section("Error", case.error)
     if audit:
+        for heading, draft in earlier_drafts(case):
+            print_section(heading, draft.text)
         trail = (f"{_local(e.at)}  {e.by}  {e.kind}{e.detail and ': '}{one_line(e.detail)}" for e in case.events)
         print_section("Audit trail", *trail)
 

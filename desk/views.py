@@ -3,7 +3,7 @@
 from typing import Any
 
 from cases.holds import explain
-from cases.model import Case
+from cases.model import Case, Draft
 
 
 def summary(case: Case) -> dict[str, Any]:
@@ -25,6 +25,7 @@ def summary(case: Case) -> dict[str, Any]:
 
 def details(case: Case) -> dict[str, Any]:
     stored = {"topic", "summary", "draft", "sources", "events", "mails", "replies", "error", "requests", "customer"}
+    stored |= {"drafts", "past_holds"}
     return {
         **summary(case),
         **case.model_dump(mode="json", include=stored, exclude={"replies": {"__all__": {"unfiled"}}}),
@@ -33,6 +34,15 @@ def details(case: Case) -> dict[str, Any]:
         "faults": list(case.faults),
         "fault_details": case.faults,
     }
+
+
+def earlier_drafts(case: Case) -> list[tuple[str, Draft]]:
+    """With a heading for each. One that went out is left out, since it shows as the reply."""
+    return [
+        (f"Draft by {draft.model or draft.by}, {draft.outcome.replace('_', ' ')}", draft)
+        for draft in case.drafts
+        if draft.outcome not in ("open", "sent")
+    ]
 
 
 def customer_fields(case: Case) -> dict[str, str]:

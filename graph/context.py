@@ -58,6 +58,7 @@ class Policy:
     rephrasings: int  # of a search that narrowly failed
     customer_fields: tuple[str, ...]  # those that a draft may use
     hold_tiers: tuple[str, ...]
+    model_name: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,20 @@
 """Copies what a run has found into its case, which is what people see."""
 
+from cases.events import Happened
 from cases.holds import Hold
-from cases.model import Case, Request, Source, Status
+from cases.lifecycle import Move
+from cases.model import Case, Request, Source
 from graph.state import State
 
 
 def record_labels(case: Case, state: State) -> None:
-    if "intent" in state and not case.corrected:
-        if (case.intent, case.urgency) != (state["intent"], state["urgency"]):
-            case.log("classified", f"{state['intent']}, {state['urgency']}")
-        case.intent, case.urgency = state["intent"], state["urgency"]
+    if "intent" in state:
+        before = (case.intent, case.urgency)
+        case.label(state["intent"], state["urgency"])
+        if (case.intent, case.urgency) != before:
+            case.log(Happened.CLASSIFIED, f"{case.intent}, {case.urgency}", intent=case.intent, urgency=case.urgency)
         case.topic, case.summary = state["topic"], state["summary"]
-    case.holds |= state.get("holds", {})
+    case.holds |= {name: why for name, why in state.get("holds", {}).items() if name != Hold.HELD_BEFORE}
 
 
 def record_findings(case: Case, state: State) -> None:
@@ -24,9 +27,10 @@ def record_findings(case: Case, state: State) -> None:
             case.holds.pop(Hold.UNKNOWN_CUSTOMER, None)  # a question that has been answered; billing still holds it
     case.faults = state.get("faults", {})
     if state.get("draft", "") != case.draft:
-        case.draft = state.get("draft", "")
-        case.revision += 1
-        case.log("drafted" if case.draft else "draft withdrawn", f"revision {case.revision}")
+        case.offer(state.get("draft", ""), state.get("writer", "unknown"), model=state.get("model", ""))
+        case.move(Move.DRAFTED)
+        kind = Happened.DRAFTED if case.draft else Happened.DRAFT_WITHDRAWN
+        case.log(kind, f"revision {case.revision}", revision=case.revision, draft=case.open_draft)
 
 
 def _record_requests(case: Case, state: State) -> None:
@@ -35,8 +39,8 @@ def _record_requests(case: Case, state: State) -> None:
         case.sources = [Source.model_validate(source) for request in requests for source in request.get("sources", [])]
     tickets = [ticket for request in requests if (ticket := request.get("ticket"))]
     for ticket in dict.fromkeys(tickets):
-        if not any((event.kind, event.detail) == ("ticket", ticket) for event in case.events):
-            case.log("ticket", ticket)
+        if not any(event.ticket == ticket for event in case.events):
+            case.log(Happened.TICKET, ticket, ticket=ticket)
     case.ticket = next(iter(tickets), case.ticket)
     case.requests = [
         Request(
@@ -50,9 +54,10 @@ def _record_requests(case: Case, state: State) -> None:
     ]
 
 
-def park(case: Case) -> None:
-    if case.decision and case.decision.revision == case.revision:
-        case.revision += 1  # that decision is spent, so a copy of it must not count again
+def park(case: Case, state: State | None = None) -> None:
+    if state:
+        case.drop_lapsed_holds(state.get("holds", {}))
+    # A decision on this very revision is spent, so a copy of it must not count again.
+    case.move(Move.HANDED_BACK if case.decision and case.decision.revision == case.revision else Move.HELD)
     case.decision = None
-    case.log("parked", ", ".join(case.holds))
-    case.rest(Status.PARKED)
+    case.log(Happened.PARKED, ", ".join(case.holds))

@@ -5,6 +5,7 @@ it does not matter where an earlier worker stopped.
 """
 
 import logging
+import math
 import time
 import traceback
 from collections.abc import Callable
@@ -16,11 +17,13 @@ from langgraph.types import Command, StateSnapshot
 from langsmith import tracing_context
 from redis import RedisError
 
+from cases.conversation import mark_unconfirmed
 from cases.errors import LeaseLost, NeedsPerson, Postponed, Superseded, Transient
-from cases.holds import Hold
+from cases.events import Happened
+from cases.holds import Hold, for_new_pass
+from cases.lifecycle import Move
 from cases.model import IN_PROGRESS, Case, Status
 from graph.context import Context
-from graph.nodes.sending import mark_unconfirmed
 from graph.progress import park, record_findings, record_labels
 from graph.state import State
 from graph.wiring import MODEL_NODES, Graph
@@ -39,17 +42,15 @@ def thread_config(case: Case) -> RunnableConfig:
 
 
 def mark_failed(case: Case, reason: str, details: str = "") -> None:
-    if any(reply.state == "claimed" for reply in case.replies):
+    if case.has_claim:
         mark_unconfirmed(case, reason)
     elif case.status in IN_PROGRESS:
-        case.error, case.decision = details or reason, None
-        case.revision += 1
-        case.run += 1  # whatever a reviewer decides starts clear of the checkpoint that broke
+        case.move(Move.BROKE)
+        case.error = details or reason
         case.hold(Hold.ERROR, reason)
-        case.log("failed", reason)
-        case.rest(Status.FAILED)
+        case.log(Happened.FAILED, reason)
     else:
-        case.rest(case.status)
+        case.stop_waiting()
 
 
 class Runner:
@@ -87,7 +88,7 @@ class Runner:
     def _turns(self, case_id: str) -> None:
         for _ in range(_MAX_TURNS):
             case = self._records.get(case_id)
-            if not case.model_wait_since and (case.wake_at is None or case.wake_at > time.time()):
+            if not case.model_wait_since and not case.is_due():
                 return
             try:
                 if not self._turn(case):
@@ -102,7 +103,7 @@ class Runner:
 
     def _turn(self, case: Case) -> bool:
         """Take one step. False when the case must now wait its turn on a queue."""
-        if any(reply.state == "claimed" for reply in case.replies):
+        if case.has_claim:
             self._records.update(case.id, lambda case: mark_unconfirmed(case, "The worker stopped while sending."))
             return True
         snapshot = self._graph.get_state(thread_config(case))
@@ -119,7 +120,7 @@ class Runner:
         if snapshot.interrupts:
             self._invoke(case, Command(resume={snapshot.interrupts[0].id: case.decision.model_dump()}))
         else:  # the reviewer did not wait for the draft
-            self._divert_to_review(case, {})
+            self._divert_to_review(case, case.holds)
 
     def _go_on(self, seen: Case, snapshot: StateSnapshot) -> bool:
         state = cast(State, snapshot.values)
@@ -133,14 +134,15 @@ class Runner:
             if case.status is not Status.REJECTED:
                 record_findings(case, state)
             if snapshot.interrupts:
-                park(case)
+                park(case, state)
             elif not upcoming:
                 _finish(case, state)
             elif needs_model:
-                case.status = Status.DRAFTING
+                case.move(Move.NEEDS_MODEL)
                 case.wake_at, case.model_wait_since = None, case.model_wait_since or time.time()
             else:
-                case.status = Status.SENDING if "send" in upcoming else case.status
+                if "send" in upcoming:
+                    case.move(Move.CLEARED)
                 case.wake_at, case.model_wait_since = case.wake_at or time.time(), None
 
         self._records.update(seen.id, change)
@@ -159,6 +161,8 @@ class Runner:
         failing_for = time.time() - (seen.failing_since or time.time())
         # Waiting for the model would keep mail from people who can answer it without one.
         if not isinstance(error, Transient) or error.hold is Hold.MODEL_UNAVAILABLE or failing_for >= self._patience:
+            may_pass = isinstance(error, Transient) and seen.failing_since is not None
+            self._records.update(seen.id, lambda case: setattr(case, "failure_may_pass", may_pass))
             self._divert_to_review(seen, {error.hold.value: str(error)})
             return
 
@@ -167,22 +171,23 @@ class Runner:
     def _sleep(self, seen: Case, until: float, failure: str = "") -> None:
         def change(case: Case) -> None:
             if (case.run, case.decision) == (seen.run, seen.decision) and case.wake_at is not None:
-                case.wake_at = until
+                case.wake_at, case.wait_began = until, time.time()
                 if failure and case.failing_since is None:
-                    case.failing_since = time.time()
-                    case.log("will retry", failure)
+                    case.log(Happened.WILL_RETRY, failure)
+                if failure:  # no later than now, since the clock may have stepped back
+                    case.failing_since = min(case.failing_since or math.inf, time.time())
 
         self._records.update(seen.id, change)
 
     def _divert_to_review(self, case: Case, holds: dict[str, str]) -> None:
         """Drop whatever the run was about to do, and stop it at the review interrupt."""
-        update: State = {**self._first_state(case), "holds": case.holds | holds, "route": "review"}
+        update: State = {**self._first_state(case), "holds": for_new_pass(case.holds) | holds, "route": "review"}
         self._graph.update_state(thread_config(case), update, as_node="check")
         self._invoke(case, None)
 
     @staticmethod
     def _first_state(case: Case) -> State:
-        return {"case_id": case.id, "run": case.run, "holds": case.holds}
+        return {"case_id": case.id, "run": case.run, "holds": for_new_pass(case.holds)}
 
     def _invoke(self, case: Case, given: State | Command[Any] | None) -> None:
         steps = self._graph.stream(
@@ -218,10 +223,10 @@ def _require_unchanged(case: Case, seen: Case) -> None:
 
 def _finish(case: Case, state: State) -> None:
     if case.status is Status.REJECTED:
-        case.rest(Status.REJECTED)
+        case.stop_waiting()
     elif reason := state.get("ignored_because"):
         case.ignored_because = reason
-        case.log("ignored", reason)
-        case.rest(Status.IGNORED)
+        case.log(Happened.IGNORED, reason)
+        case.move(Move.AUTOMATED)
     else:
         mark_failed(case, "The run ended with no outcome.")

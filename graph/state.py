@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypedDict
 
-from cases.model import Intent, Urgency
+from cases.model import Intent, Urgency, Writer
 
 
 class Request(TypedDict, total=False):
@@ -24,6 +24,7 @@ class Request(TypedDict, total=False):
     ticket: str | None
 
     body: str  # the model's words, without greeting, link and signature
+    quoted: bool  # the body is the article's own words instead
     tries: int
     faults: dict[str, str]
     checked: bool
@@ -40,7 +41,7 @@ class RequestTask(TypedDict):
 
 
 def accumulate(holds: dict[str, str], added: dict[str, str]) -> dict[str, str]:
-    """Holds only accumulate: no node can lift one."""
+    """Within a pass, holds only accumulate: no node can lift one."""
     return {**holds, **added}
 
 
@@ -78,6 +79,8 @@ class State(TypedDict, total=False):
 
     note: str  # a reviewer's wish for the next draft
     draft: str
+    writer: Writer
+    model: str  # its name, if it wrote any of the draft
     faults: dict[str, str]
     decision: dict[str, Any]  # cases.model.Decision: the last one that this run took in
     route: str  # where `prepare` or `check` sends the run

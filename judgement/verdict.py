@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from backends.language_model import Model
-from cases.holds import Hold
+from cases.holds import Hold, Trait, having
 from cases.model import Intent, Urgency
 from judgement.answering import prompts
 from judgement.holds.rules import Holds, Message, OwnRules, holds_for_labels, holds_for_text
 from judgement.intent import Classifier
 
-EMERGENCIES = {Hold.OUTAGE, Hold.DATA_LOSS, Hold.SECURITY, Hold.SAFETY}
 _NEAREST_EXAMPLES = 4
 _PLAIN_FROM = 0.9
 _WEIGHTIEST_FIRST = ("billing", "complex", "bug", "question", "feature")
@@ -39,7 +38,7 @@ def judge(message: Message, classifier: Classifier, own: OwnRules, corrected: In
     judgement = classifier.judge(message.subject, message.text)
     holds = holds_for_text(message, own)
     intent, urgency = corrected or judgement.intent, judgement.urgency
-    if urgency in ("low", "medium") and not EMERGENCIES.isdisjoint(holds):
+    if urgency in ("low", "medium") and having(Trait.RAISES_URGENCY, holds):
         urgency = "high"
     sure = judgement.sure or corrected is not None
     return Verdict(intent, urgency, judgement.confidence, sure, holds_for_labels(intent, urgency) | holds)

@@ -11,6 +11,7 @@ from cases.model import Case
 from cases.storage.checkpoints import open_saver
 from cases.storage.format import require_format
 from cases.storage.lease import leased
+from cases.storage.mode import announce_mode
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
 from graph.runner import Queue, Runner, mark_failed
@@ -35,6 +36,7 @@ class Advancer:
         require_format(redis)
         self._graph, self._threads = build_graph(open_saver(redis)), Threads(redis)
         settings = services.settings
+        announce_mode(redis, settings.mode)
         self._bugs = open_bugs(settings, redis)
         self._gate = LiveGate(CaseStore(redis), settings)
         self._outbox: Outbox = RecordingOutbox() if settings.mode == "shadow" else SmtpOutbox(settings.smtp)

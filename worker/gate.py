@@ -54,7 +54,7 @@ class LiveGate:
 
     def _let_the_burst_end(self, case: Case) -> None:
         settled_at = case.mail.received_at.timestamp() + self._settings.settle_seconds
-        if settled_at > time.time():
+        if 0 < settled_at - time.time() <= self._settings.settle_seconds:  # more means that the clock stepped back
             raise Postponed(settled_at)
 
     def _stay_under_the_caps(self, case: Case) -> None:

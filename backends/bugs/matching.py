@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from redis import WatchError
 from redis.client import Pipeline
 
-from backends.bugs import records
 from backends.bugs.incidents import IncidentRule
 from backends.bugs.records import Bug, BugRecords, Reporter, StoredWording
 from backends.bugs.report import BugReport
 from backends.bugs.sameness import Wording, same_bug, vector
+from cases.holds import Trait, having
 from cases.model import Mail, new_id
 from cases.storage import keys
 from cases.storage.connection import atomically, texts
@@ -102,5 +102,5 @@ def _entry(stored: bytes) -> _Known:
 
 
 def _for_a_notice(mail: Mail) -> Mail:
-    doubts = {name: detail for name, detail in mail.holds.items() if name in records.ADDRESS_DOUBTS}
+    doubts = having(Trait.ADDRESS_DOUBT, mail.holds)
     return Mail(**mail.model_dump(include=_THREADING), text=mail.text[:_MAX_MAIL_TEXT], holds=doubts)

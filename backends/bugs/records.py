@@ -10,12 +10,9 @@ from redis import Redis
 from redis.client import Pipeline
 
 from backends.bugs.tracker import State
-from cases.holds import Hold
 from cases.model import Mail, new_id
 from cases.storage import keys
 from cases.storage.connection import atomically, texts
-
-ADDRESS_DOUBTS = (Hold.DMARC_FAILED, Hold.REPLY_TO_DIFFERS, Hold.NO_AUTO_REPLY, Hold.BOUNCED)
 
 
 class Reporter(BaseModel):

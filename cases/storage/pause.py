@@ -7,13 +7,10 @@ from pydantic import BaseModel, Field
 from redis import Redis
 
 from cases.errors import Postponed, Refused
-from cases.model import SYSTEM, Case, Status, now
+from cases.events import Happened
+from cases.model import SYSTEM, UNTIL_RESUMED, Case, Status, now
 from cases.storage import keys
 from cases.storage.store import CaseStore
-
-# A paused reply sleeps until it is woken, so that thousands of them cost the workers nothing.
-UNTIL_RESUMED = 1e10
-_RELEASED = "resumed"  # the audit event of a reply that a pause held back
 
 
 class Switch(BaseModel):
@@ -60,11 +57,11 @@ def release_replies(store: CaseStore) -> list[str]:
     """Make the replies that a past pause held back due, and return their cases' ids. Safe to run at any time."""
     if current_pause(store.redis):
         return []
-    resumed = last_resume(store.redis)
+    by = resumed.by if (resumed := last_resume(store.redis)) else SYSTEM
 
     def release(case: Case) -> None:
         if case.wake_at == UNTIL_RESUMED:
-            case.log(_RELEASED, "the reply had waited while sending was paused", resumed.by if resumed else SYSTEM)
+            case.log(Happened.RESUMED, "the reply had waited while sending was paused", by)
             case.wake()  # which also forgets earlier failures, so the pause does not use up the time for retries
 
     held = [case.id for case in store.with_status(Status.SENDING) if case.wake_at == UNTIL_RESUMED]
@@ -75,7 +72,7 @@ def release_replies(store: CaseStore) -> list[str]:
 
 
 def waited_out_a_pause(case: Case) -> bool:
-    return any(event.kind == _RELEASED and event.at >= case.mail.received_at for event in case.events)
+    return any(event.kind == Happened.RESUMED for event in case.newest_events)
 
 
 def _read(redis: Redis, key: str) -> Switch | None:

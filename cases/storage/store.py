@@ -10,6 +10,7 @@ from redis.client import Pipeline
 
 from cases.conversation import add_follow_up, is_copy, link, links
 from cases.errors import LeaseLost, Refused
+from cases.events import Happened
 from cases.model import Case, Mail, Status, new_id
 from cases.records import Change
 from cases.storage import keys
@@ -59,7 +60,7 @@ class CaseStore:
             else:
                 while pipe.exists(keys.case((case := Case(mails=[mail])).id)):
                     pass
-                case.log("received")
+                case.log(Happened.RECEIVED)
             pipe.multi()
             pipe.set(keys.raw_mail(mail.key), pack(raw))
             self._write(pipe, case, before)

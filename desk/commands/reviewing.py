@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cases.errors import SettingsError
+from cases.errors import Refused, SettingsError
 from cases.model import Case, Status
 from cases.storage import health
 from desk import terminal, views
@@ -88,9 +88,16 @@ def show(
         terminal.print_table(("Run", "Step", "At (UTC)", "Next"), rows)
 
 
-def act(case_id: str, as_json: bool, action: Callable[[Reviewer, Case], Case]) -> None:
+def act(case_id: str, as_json: bool, action: Callable[[Reviewer, Case], Case], *, closes_unseen: bool = False) -> None:
+    """`closes_unseen`: the action closes the case, and names no revision."""
     with at_the_desk() as reviewer:
-        case = action(reviewer, reviewer.store.find(case_id))
+        case = reviewer.store.find(case_id)
+        if closes_unseen and reviewer.shown.has_unread_mail(case):
+            raise Refused(
+                f"The customer has written since you read case {case.id}, which is now at revision {case.revision}. "
+                f"Read it again with `triage show {case.id}`."
+            )
+        case = action(reviewer, case)
     if as_json:
         terminal.print_json(views.summary(case))
     else:
@@ -116,11 +123,14 @@ def reply(
     as_json: Json = False,
 ) -> None:
     """Send your own text. Without --file, $EDITOR opens on the draft."""
-    if file is None:
-        act(case_id, as_json, lambda reviewer, case: reply_in_editor(reviewer, case, revision, to_all=to_all))
-    else:
-        text = read_text(file)
-        act(case_id, as_json, lambda reviewer, case: reviewer.reply(case, text, revision, to_all=to_all))
+    text = read_text(file) if file else None
+
+    def send(reviewer: Reviewer, case: Case) -> Case:
+        if text is None:
+            return reply_in_editor(reviewer, case, revision, to_all=to_all)
+        return reviewer.reply(case, text, revision, to_all=to_all)
+
+    act(case_id, as_json, send, closes_unseen=revision is None)
 
 
 @app.command()
@@ -153,7 +163,7 @@ def reject(
     as_json: Json = False,
 ) -> None:
     """Close a case and send nothing."""
-    act(case_id, as_json, lambda reviewer, case: reviewer.reject(case, note, revision))
+    act(case_id, as_json, lambda reviewer, case: reviewer.reject(case, note, revision), closes_unseen=revision is None)
 
 
 @app.command()

@@ -14,6 +14,7 @@ from werkzeug.exceptions import HTTPException
 from basics.text import clean
 from cases.errors import SettingsError, TriageError
 from cases.holds import explain
+from cases.storage.mode import announced_mode
 from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
 from desk.terminal import age
@@ -37,7 +38,7 @@ def create_app(store: CaseStore, settings: Settings) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": _printable}
     app.jinja_env.filters["age"] = age
     app.jinja_env.globals.update(explain=explain, share=share, team=settings.name or settings.address or "Support")
-    app.extensions["desk"] = Desk(store, settings, Reviewers(store.redis))
+    app.extensions["desk"] = Desk(store, settings, Reviewers(store.redis), announced_mode(store.redis))
     for part in (logging_in, queue_page, case_page, report_page):
         app.register_blueprint(part.pages)
     app.after_request(_protected)

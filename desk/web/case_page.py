@@ -13,9 +13,9 @@ from cases.errors import Refused, SettingsError, TriageError
 from cases.model import Case, Intent, Status
 from cases.storage import health
 from desk.actions import Reviewer
-from desk.views import customer_fields
+from desk.views import customer_fields, earlier_drafts
 from desk.web import marking
-from desk.web.current import desk, just_decided, reviewer
+from desk.web.current import current_settings, desk, just_decided, reviewer
 from desk.web.queue_page import SHOWN, Filters
 from judgement.draft_check import FAULTS
 
@@ -94,11 +94,12 @@ def _page(case: Case, problem: str = "", notice: str = "") -> str:
         stamp=_stamp(case),
         faulty_draft=marking.with_faults(case.draft, case.faults.values()),
         sources=[(source, marking.with_support(source.text, case.draft)) for source in case.sources],
+        earlier_drafts=earlier_drafts(case),
         fault_meanings=FAULTS,
         tickets=BugRecords(desk().store.redis).of_tickets(case.tickets),
         customer=customer_fields(case),
         intents=get_args(Intent),
-        can_send=desk().settings.mode != "shadow",
+        can_send=current_settings().mode != "shadow",
         can_look_up=bool(desk().settings.customers_file or desk().settings.customers_url),
         filters=Filters.of_request(),
         following=_address(_following(case)),

@@ -7,6 +7,7 @@ from typing import cast
 from flask import current_app, g, request
 
 from cases.errors import Refused
+from cases.storage.mode import Announced, announced_mode
 from cases.storage.reviewers import Reviewers, Session
 from cases.storage.store import CaseStore
 from desk.actions import Reviewer
@@ -18,10 +19,19 @@ class Desk:
     store: CaseStore
     settings: Settings
     accounts: Reviewers
+    mode_at_start: Announced | None = None
 
 
 def desk() -> Desk:
     return cast(Desk, current_app.extensions["desk"])
+
+
+def current_settings() -> Settings:
+    """Our own, with the mode of any daemon that has started since we did."""
+    announced = announced_mode(desk().store.redis)
+    if announced in (None, desk().mode_at_start):
+        return desk().settings
+    return desk().settings.model_copy(update={"mode": announced and announced.mode})
 
 
 def login() -> Session:
@@ -29,7 +39,7 @@ def login() -> Session:
 
 
 def reviewer() -> Reviewer:
-    return Reviewer(desk().store, desk().settings, login().name)
+    return Reviewer(desk().store, current_settings(), login().name)
 
 
 def just_decided() -> str:

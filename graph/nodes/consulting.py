@@ -9,14 +9,11 @@ from backends.customers import Record, field_name
 from backends.knowledge import Found
 from basics.text import one_line
 from cases.errors import NeedsPerson
-from cases.holds import Hold
+from cases.holds import Hold, Trait, having
 from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.state import Request, RequestTask, State
 from judgement.answering import prompts
-
-# A ticket is filed before anyone has read the mail, and a repository may be public.
-_CONFIDENTIAL = {Hold.SECURITY, Hold.LEGAL, Hold.SAFETY}
 
 
 def search_docs(state: RequestTask, runtime: Runtime[Context]) -> State:
@@ -84,7 +81,7 @@ def track_bug(state: RequestTask, runtime: Runtime[Context]) -> State:
             description=request["text"],
             urgency=request["urgency"],
             mail=case.mail,
-            confidential=not _CONFIDENTIAL.isdisjoint(state["holds"]),
+            confidential=bool(having(Trait.CONFIDENTIAL, dict.fromkeys(state["holds"], ""))),
         )
     )
     incident = {Hold.INCIDENT.value: f"{filing.ticket} has {filing.reporters} reporters."} if filing.incident else {}

@@ -3,8 +3,8 @@
 from langgraph.runtime import Runtime
 
 from basics.text import clean, one_line
-from cases.holds import Hold
-from cases.model import Source
+from cases.holds import Hold, Trait, having
+from cases.model import Source, Writer
 from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.nodes.consulting import may_rephrase
@@ -84,7 +84,10 @@ def check(state: State, runtime: Runtime[Context]) -> State:
     if mode_hold := {"review": Hold.REVIEW_MODE, "shadow": Hold.SHADOW_MODE}.get(context.team.mode):
         holds[mode_hold.value] = ""
     answers = [_answer(request, state, context) for request in requests]
+    writers: set[Writer] = {"article" if r.get("quoted") else "model" for r in requests if _grounded(r)}
     return {
+        "writer": "model" if "model" in writers else next(iter(writers), "fixed_text"),
+        "model": context.policy.model_name if "model" in writers else "",
         "requests": [
             request | {"answered": bool(answer.body) and not request.get("faults")}
             for request, answer in zip(requests, answers, strict=True)
@@ -106,7 +109,8 @@ def _checked(request: Request, state: State, context: Context) -> Request:
         return {"number": request["number"], "faults": faults}
     # A quotation would only repeat a risky step.
     if faults and request.get("strong_match") and not request["note"] and not is_risky(sources[0].text, mail):
-        body, faults = wording.quotation(sources[0]), {}
+        body = wording.quotation(sources[0])
+        return {"number": request["number"], "body": body, "faults": {}, "checked": True, "quoted": True}
     return {"number": request["number"], "body": body, "faults": faults, "checked": True}
 
 
@@ -116,7 +120,7 @@ def _answer(request: Request, state: State, context: Context) -> wording.Answer:
 
 
 def _composed(answers: list[wording.Answer], state: State, context: Context) -> str:
-    other_holds = state["holds"].keys() - {Hold.NO_DOCS, Hold.UNSURE}
+    other_holds = state["holds"].keys() - having(Trait.ONLY_DOUBT, state["holds"])
     if not other_holds and not any(answer.body for answer in answers):
         return ""  # to a plain question there is nothing true to say, so the reviewer starts from a blank page
     return wording.compose(answers, context.policy.voice, name=state["customer_name"], language=state["language"])

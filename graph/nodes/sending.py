@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from langgraph.runtime import Runtime
 from redis import RedisError
 
-from cases.conversation import withdraw_claim
+from cases.conversation import mark_unconfirmed, withdraw_claim
 from cases.errors import NeedsPerson, Superseded
+from cases.events import Happened
 from cases.holds import Hold
 from cases.model import SYSTEM, Case, Decision, Reply, Status
 from cases.records import Records
@@ -44,6 +45,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
         to=outgoing.recipients,
         text=text,
         by=decision.by if decision else SYSTEM,
+        draft=case.open_draft,
     )
     claim = _Claim(context.records, context.gate, case.id, state["run"], decision, reply, outgoing.raw)
     try:
@@ -57,16 +59,6 @@ def send(state: State, runtime: Runtime[Context]) -> State:
     else:
         context.gate.note_outcome(None)
     return {}
-
-
-def mark_unconfirmed(case: Case, detail: str) -> None:
-    """A claim with no recorded outcome goes to a person. It is never sent again by itself."""
-    for reply in case.replies:
-        if reply.state == "claimed":
-            reply.state = "unconfirmed"
-            case.hold(Hold.SEND_UNCONFIRMED, f"Look for {reply.message_id} in the mail server's log. {detail}")
-            case.log("unconfirmed", detail)
-            case.rest(Status.UNCONFIRMED)
 
 
 @dataclass
@@ -98,7 +90,8 @@ class _Claim:
     def accepted(self) -> None:
         def change(case: Case) -> None:
             if (reply := self._ours(case)) and reply.state in ("claimed", "unconfirmed"):
-                case.log("sent", f"to {', '.join(reply.to)}" + ("" if self.decision else ", automatically"))
+                detail = f"to {', '.join(reply.to)}" + ("" if self.decision else ", automatically")
+                case.log(Happened.SENT, detail, message_id=reply.message_id)
                 case.note_delivery(reply)
                 reply.unfiled = self.raw.decode()
 

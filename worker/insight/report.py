@@ -11,7 +11,6 @@ from backends.bugs.ledger import Ledger
 from backends.encoders.grouping import group_questions
 from backends.knowledge.query import parse_query
 from basics.text import one_line
-from cases.decisions import UNEDITED
 from cases.errors import Refused, SettingsError
 from cases.holds import Hold, explain
 from cases.model import SYSTEM, Case, Status
@@ -23,8 +22,7 @@ _GROUPED = 500  # the newest; each takes some milliseconds
 _WAITS = {60: "under 1 min", 900: "1 to 15 min", 3600: "15 to 60 min", 14_400: "1 to 4 h", 86_400: "4 to 24 h"}
 _LONGEST_WAIT, _NO_REPLY = "over 24 h", "still waiting"
 _OUTCOMES = ("sent automatically", "held", "ignored", "answered from a mail client", "in progress")
-_VOID_THE_DRAFT = ("draft withdrawn", "asked for a redraft", "gave the customer id", "follow-up", "approved", "replied")
-_VERDICTS = {"approved": "approved unedited", "replied": "edited", "rejected": "rejected"}  # by audit event
+_VERDICTS = {"approved": "approved unedited", "edited": "edited", "rejected": "rejected"}
 
 
 @dataclass(frozen=True)
@@ -88,10 +86,10 @@ class _Tally:
         if case.status is Status.IGNORED:
             return
         self.intents[case.intent or "not classified"] += 1
-        self.holds.update(case.holds.keys())
+        self.holds.update(name for name in case.past_holds | case.holds if name != Hold.HELD_BEFORE)
         self.held += bool(case.holds)
         self._add_replies(case)
-        for verdict in _verdicts(case):
+        for verdict in (_VERDICTS[event.verdict] for event in case.events if event.verdict):
             self.verdicts[case.intent or "not classified"][verdict] += 1
         for ticket in case.tickets:
             self.reporters[ticket].add(case.mail.customer or case.id)
@@ -170,16 +168,6 @@ def _outcome(case: Case) -> str:
     if case.holds or case.needs_person or case.decision:
         return "held"
     return "answered from a mail client" if case.status is Status.HANDLED else "in progress"
-
-
-def _verdicts(case: Case) -> Iterable[str]:
-    """Only decisions on a draft: a reply written from a blank page says nothing about the drafts."""
-    has_draft = False
-    for event in case.events:
-        if has_draft and event.kind in _VERDICTS:
-            yield _VERDICTS["approved" if event.kind == "replied" and event.detail.endswith(UNEDITED) else event.kind]
-        drafted = event.kind == "drafted" or (event.kind == "reprocessed" and "draft" in event.detail)
-        has_draft = drafted or (has_draft and event.kind not in _VOID_THE_DRAFT)
 
 
 def _unanswered_questions(case: Case) -> list[str]:

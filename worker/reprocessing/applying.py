@@ -4,7 +4,9 @@ from redis import Redis
 
 from cases.decisions import decisions_made
 from cases.errors import Superseded
-from cases.holds import Hold
+from cases.events import Happened
+from cases.holds import Trait, having
+from cases.lifecycle import Move
 from cases.model import Case, Status
 from cases.storage.batches import Batch, Result
 from cases.storage.checkpoints import open_saver
@@ -19,8 +21,6 @@ from worker.queues import Waker
 from worker.reprocessing.comparing import differences
 from worker.reprocessing.history import outage_holds
 
-_ABOUT_THE_DRAFT = {Hold.DRAFT_FAULTS, Hold.MODEL_NONSENSE}
-
 
 class Applier:
     def __init__(self, redis: Redis, waker: Waker) -> None:
@@ -29,12 +29,12 @@ class Applier:
 
     def apply(self, batch: Batch, seen: Case, run: Run) -> Result | None:
         """None if a worker has the case just now."""
-        case = _merged(seen, run.case, may_release=batch.kind != "redraft" and not seen.corrected)
+        case, released = _merged(seen, run.case, may_release=batch.kind != "redraft" and not seen.corrected)
         kept = "The new draft was no better, so the old one stays." if case.draft != run.case.draft else ""
-        if case == seen:
+        if case == seen and seen.status is Status.PARKED and not released:
             return Result(id=seen.id, outcome="unchanged", reason=kept)
         changes = differences(seen, case)
-        _note_change(seen, case, batch, ", ".join(changes) or "details")
+        _note_change(seen, case, batch, ", ".join(changes) or "details", released)
 
         def swap(stored: Case) -> None:
             # All of it, not the revision alone: a correction or a colleague's mail leaves the revision as it is.
@@ -43,7 +43,6 @@ class Applier:
             for name, value in case:
                 setattr(stored, name, value)
 
-        released = case.status is Status.SENDING
         with leased(self._redis, seen.id) as lease:
             if lease is None:
                 return None
@@ -61,26 +60,31 @@ class Applier:
         return Result(id=case.id, outcome="released" if released else "changed", reason=kept, changes=changes)
 
 
-def _merged(seen: Case, rerun: Case, *, may_release: bool) -> Case:
-    outages, poorer = outage_holds(seen), _is_poorer(seen, rerun)
+def _merged(seen: Case, rerun: Case, *, may_release: bool) -> tuple[Case, bool]:
+    """And whether nothing holds it any more."""
+    outages, poorer, released = outage_holds(seen), _is_poorer(seen, rerun), False
     case = seen.model_copy(deep=True)
-    case.status, case.error = Status.PARKED, ""
-    if rerun.intent and not seen.corrected:
-        case.intent, case.urgency, case.topic, case.summary = rerun.intent, rerun.urgency, rerun.topic, rerun.summary
+    if rerun.intent and rerun.urgency:
+        case.label(rerun.intent, rerun.urgency)
+        case.topic, case.summary = rerun.topic, rerun.summary
     if not poorer:
-        case.draft, case.faults, case.sources, case.requests = rerun.draft, rerun.faults, rerun.sources, rerun.requests
+        case.faults, case.sources, case.requests = rerun.faults, rerun.sources, rerun.requests
+        if rerun.draft != seen.draft:
+            case.withdraw_draft("redrafted")
+            case.draft, case.faults = rerun.draft, rerun.faults
+            case.drafts += [draft.model_copy(update={"outcome": "open"}) for draft in rerun.drafts[-1:]]
     case.ticket, case.customer = rerun.ticket or seen.ticket, rerun.customer or seen.customer
-    standing = {name: why for name, why in seen.holds.items() if name not in outages or name in rerun.holds}
-    found = {name: why for name, why in rerun.holds.items() if not (poorer and name in _ABOUT_THE_DRAFT)}
-    if holds := found | standing:
+    remaining = {name: why for name, why in seen.holds.items() if name not in outages or name in rerun.holds}
+    of_lost_draft = having(Trait.ABOUT_DRAFT, rerun.holds) if poorer else {}
+    if holds := {name: why for name, why in rerun.holds.items() if name not in of_lost_draft} | remaining:
         case.holds = holds
+        if not poorer and not having(Trait.SERVICE_DOWN, rerun.holds):
+            case.drop_lapsed_holds(rerun.holds)
     elif may_release and outages and rerun.status is Status.SENT and not poorer and not decisions_made(seen):
-        case.holds, case.status = {}, Status.SENDING
-    logged = {event.detail for event in seen.events if event.kind == "ticket"}
-    for event in rerun.events:
-        if event.kind == "ticket" and event.detail not in logged:
-            case.events.append(event)
-    return case
+        case.holds, released = {}, True
+    logged = {event.ticket for event in seen.events}
+    case.events += [event for event in rerun.events if event.ticket and event.ticket not in logged]
+    return case, released
 
 
 def _is_poorer(seen: Case, rerun: Case) -> bool:
@@ -95,12 +99,12 @@ def _is_sound(case: Case) -> bool:
     return bool(case.sources) and not case.faults
 
 
-def _note_change(seen: Case, case: Case, batch: Batch, what: str) -> None:
-    case.run += 1  # the old checkpoint would bring the old findings back with the next decision
-    if case.draft != seen.draft or case.status is not seen.status or case.holds.keys() - seen.holds.keys():
-        case.revision += 1  # a decision on what was there before must not count
-    released = case.status is Status.SENDING
-    outcome = "nothing holds it any more" if released else f"revision {case.revision}"
-    case.log("reprocessed", f"batch {batch.id} changed {what}; {outcome}", by=batch.by)
+def _note_change(seen: Case, case: Case, batch: Batch, what: str, released: bool) -> None:
     if released:
-        case.wake()
+        case.move(Move.RELEASED)
+    elif case.draft != seen.draft or seen.status is Status.FAILED or case.holds.keys() - seen.holds.keys():
+        case.move(Move.RERUN)
+    else:
+        case.run += 1  # the old checkpoint would bring the old findings back with the next decision
+    outcome = "nothing holds it any more" if released else f"revision {case.revision}"
+    case.log(Happened.REPROCESSED, f"batch {batch.id} changed {what}; {outcome}", batch.by, revision=case.revision)

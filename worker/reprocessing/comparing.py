@@ -1,23 +1,10 @@
 """What differs between a case and its rerun."""
 
 from cases.decisions import decisions_made
-from cases.holds import Hold
+from cases.holds import Hold, Trait, having
 from cases.model import Case, Status
 from cases.storage.batches import Difference
 from worker.reprocessing.history import has_our_draft, reached_its_end
-
-# Sending, a conversation or other customers' mail adds these, so a dry run can neither find nor rule out any.
-_FROM_OUTSIDE = {
-    Hold.WROTE_BACK,
-    Hold.BOUNCED,
-    Hold.REPLY_CAP,
-    Hold.SEND_FAILED,
-    Hold.SEND_UNCONFIRMED,
-    Hold.INCIDENT,
-    Hold.BUG_FIXED,
-    Hold.RESTORED,
-}
-_FROM_LABELS = {Hold.BILLING, Hold.COMPLEX, Hold.URGENT, Hold.UNSURE, Hold.UNKNOWN_CUSTOMER, Hold.NO_DOCS}
 
 
 def differences(before: Case, after: Case) -> dict[str, Difference]:
@@ -35,11 +22,11 @@ def differences(before: Case, after: Case) -> dict[str, Difference]:
 
 def foreseen(case: Case, rerun: Case) -> dict[str, Difference]:
     """Only what the installation would now do differently, without what people and later events did to the case."""
-    ignored: set[str] = set(_FROM_OUTSIDE)
+    ignored = set(
+        having(Trait.FROM_OUTSIDE | (Trait.FROM_LABELS if case.corrected else Trait(0)), case.holds | rerun.holds)
+    )
     if case.status is not Status.FAILED:
         ignored.add(Hold.ERROR)
-    if case.corrected:
-        ignored |= _FROM_LABELS
     if "redraft" in decisions_made(case, on_newest_mail=True):
         ignored |= {Hold.DRAFT_FAULTS, Hold.UNKNOWN_CUSTOMER}
     holds = dict.fromkeys(rerun.holds.keys() - ignored | case.holds.keys() & ignored, "")

@@ -1,20 +1,16 @@
 """What a case's past allows a rerun to do."""
 
-from cases.decisions import decisions_made, events_of_newest_mail
-from cases.holds import Hold
+from cases.decisions import decisions_made
+from cases.events import Happened
+from cases.holds import Hold, Trait, having
 from cases.model import Case, Status
-
-OUTAGES = {Hold.MODEL_UNAVAILABLE, Hold.DOCS_UNAVAILABLE, Hold.TRACKER_UNAVAILABLE, Hold.CUSTOMERS_UNAVAILABLE}
 
 
 def outage_holds(case: Case) -> set[str]:
     """Those that mean only that a service was down. No other hold is ever lifted."""
-    holds = {name for name in case.holds if name in OUTAGES}
-    # Only an error that may pass is logged as one to retry. With a failed send, the reply is certain not to be out.
-    passing = {event.detail for event in events_of_newest_mail(case) if event.kind == "will retry"}
-    if case.holds.get(Hold.SEND_FAILED) in passing:
-        holds.add(Hold.SEND_FAILED.value)
-    return holds
+    # With a failed send, the reply is certain not to be out.
+    unsent = case.holds.keys() & {Hold.SEND_FAILED.value} if case.failure_may_pass else set()
+    return having(Trait.SERVICE_DOWN, case.holds).keys() | unsent
 
 
 def why_not_rerun(case: Case) -> str:
@@ -44,9 +40,9 @@ def reached_its_end(case: Case) -> bool:
     """False if a person settled it before the graph had finished, so that its findings are only a part."""
     if case.status in (Status.PARKED, Status.FAILED, Status.IGNORED):
         return True
-    kinds = {event.kind for event in events_of_newest_mail(case)}
+    kinds = {event.kind for event in case.newest_events}
     settled_by_hand = bool(decisions_made(case, on_newest_mail=True)) or case.status is Status.HANDLED
-    return bool(kinds & {"parked", "reprocessed"}) or not settled_by_hand
+    return bool(kinds & {Happened.PARKED, Happened.REPROCESSED}) or not settled_by_hand
 
 
 def has_our_draft(case: Case) -> bool:

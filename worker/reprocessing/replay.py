@@ -2,22 +2,19 @@
 
 from backends.bugs import BugReport, Filing, RecordingBugs
 from cases.decisions import decisions_made
-from cases.holds import Hold
+from cases.holds import Trait, having
 from cases.model import Case
 from worker.reprocessing.history import outage_holds
-
-# A pass adds these only after it has composed the draft. Present earlier, they turn no draft into a holding reply.
-_LATE = {Hold.REVIEW_MODE, Hold.SHADOW_MODE, Hold.DRAFT_FAULTS, Hold.SEND_FAILED, Hold.REPLY_CAP, Hold.ERROR}
-# These keep a bug report's words off an outside tracker, even if today's rules would miss them.
-_CONFIDENTIAL = {Hold.SECURITY, Hold.LEGAL, Hold.SAFETY}
 
 
 def rewound(case: Case, *, files_bugs: bool) -> Case:
     """From the stored, parsed mails: the raw ones may have been cut."""
-    carried: set[str] = set(_CONFIDENTIAL) if files_bugs else set()
+    # These keep a bug report's words off an outside tracker, even if today's rules would miss them.
+    carried = set(having(Trait.CONFIDENTIAL, case.holds) if files_bugs else ())
     if len(case.mails) > 1 or decisions_made(case) & {"redraft", "provide", "retry"}:
-        # Its last pass began with the holds of those before it.
-        carried |= case.holds.keys() - outage_holds(case) - (set() if case.draft else _LATE)
+        # Its last pass began with the holds of those before it. Late ones would turn no draft into a holding reply.
+        late = {} if case.draft else having(Trait.AFTER_DRAFT, case.holds)
+        carried |= case.holds.keys() - outage_holds(case) - late.keys()
     return Case(
         id=case.id,
         mails=case.mails,
@@ -26,7 +23,6 @@ def rewound(case: Case, *, files_bugs: bool) -> Case:
         customer_id=case.customer_id,
         corrected=case.corrected,
         intent=case.intent if case.corrected else None,
-        urgency=case.urgency if case.corrected else None,
     )
 
 

@@ -11,7 +11,7 @@ from redis import Redis, RedisError
 
 from backends.language_model import Answer, Messages, Model
 from cases.errors import LeaseLost, NeedsPerson, Refused
-from cases.holds import Hold, explain
+from cases.holds import Hold, Trait, explain, having
 from cases.model import Case, Status
 from cases.storage.batches import Batch, Batches, Result
 from cases.storage.lease import leased
@@ -21,7 +21,7 @@ from worker.dry_run import Run, run_in_memory
 from worker.queues import Waker
 from worker.reprocessing.applying import Applier
 from worker.reprocessing.comparing import foreseen
-from worker.reprocessing.history import OUTAGES, outage_holds, why_not_apply, why_not_rerun
+from worker.reprocessing.history import outage_holds, why_not_apply, why_not_rerun
 from worker.reprocessing.marks import Marks
 from worker.reprocessing.replay import KnownTickets, rewound
 from worker.setup.bugs import open_bugs
@@ -133,10 +133,10 @@ def _trouble(case: Case, run: Run, *, applies: bool) -> str:
         return run.case.holds[Hold.ERROR]
     if applies and run.case.status is Status.IGNORED:
         return f"It is automated mail: {run.case.ignored_because}"
-    new_outages = (run.case.holds.keys() & OUTAGES) - case.holds.keys()
+    new_outages = having(Trait.SERVICE_DOWN, run.case.holds).keys() - case.holds.keys()
     # A case that waits for one service may as well wait for another.
     return _outages(run.case) if new_outages and not (applies and outage_holds(case)) else ""
 
 
 def _outages(case: Case) -> str:
-    return " ".join(explain(name, detail) for name, detail in case.holds.items() if name in OUTAGES)
+    return " ".join(explain(name, detail) for name, detail in having(Trait.SERVICE_DOWN, case.holds).items())

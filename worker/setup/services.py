@@ -48,6 +48,7 @@ class Services:
             rephrasings=settings.rephrase_searches,
             customer_fields=settings.customer_fields,
             hold_tiers=settings.hold_tiers,
+            model_name=settings.model,
         )
 
     def context(self, records: Records, bugs: Bugs, outbox: Outbox, gate: Gate) -> Context:

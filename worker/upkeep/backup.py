@@ -15,8 +15,11 @@ from redis import DataError, Redis, WatchError
 from redis.client import Pipeline
 
 from backends.bugs.built_in import skip_numbers
+from cases.conversation import mark_unconfirmed
 from cases.errors import Refused
+from cases.events import Happened
 from cases.holds import Hold
+from cases.lifecycle import Move
 from cases.model import CLOSED, Case, Status
 from cases.storage import keys
 from cases.storage.connection import texts
@@ -152,18 +155,13 @@ def _load(store: CaseStore, pipe: Pipeline, line: Line, tally: Tally) -> None:
 
 def _hand_to_a_person(case: Case) -> None:
     """Whatever was open may have been answered since, and a decision may have been carried out."""
-    claimed = [reply for reply in case.replies if reply.state == "claimed"]
-    if case.status in CLOSED and not claimed:
-        case.rest(case.status)
+    if case.status in CLOSED and not case.has_claim:
+        case.stop_waiting()
         return
     case.hold(Hold.RESTORED)
-    case.log("restored", f"voids the decision by {case.decision.by}" if case.decision else "")
-    if claimed or case.status is Status.UNCONFIRMED:
-        for reply in claimed:
-            reply.state = "unconfirmed"
-            case.hold(Hold.SEND_UNCONFIRMED, f"Look for {reply.message_id} in the mail server's log.")
-        case.rest(Status.UNCONFIRMED)
-    elif case.status in (Status.QUEUED, Status.DRAFTING):
-        case.start_over()  # it gets its draft, and is parked
-    elif case.status is not Status.FAILED:
-        case.park_afresh(case.draft)
+    case.log(Happened.RESTORED, f"voids the decision by {case.decision.by}" if case.decision else "")
+    mark_unconfirmed(case, "")
+    if case.status in (Status.QUEUED, Status.DRAFTING):
+        case.move(Move.REQUEUED)  # it gets its draft, and is parked
+    elif case.status in (Status.PARKED, Status.SENDING):
+        case.move(Move.REPARKED)

@@ -5,17 +5,17 @@ from functools import partial
 from hashlib import sha256
 
 from backends.bugs.ledger import Ledger
-from backends.bugs.records import ADDRESS_DOUBTS, Bug, Reporter
+from backends.bugs.records import Bug, Reporter
 from cases.conversation import link
 from cases.errors import Refused
-from cases.holds import Hold
+from cases.events import Happened
+from cases.holds import Hold, Trait, having
+from cases.lifecycle import Move
 from cases.model import Case, Status, now
 from cases.storage.restored import may_predate_restore
 from cases.storage.store import CaseStore
 from judgement.answering.wording import Answer, Voice, compose
 from worker.setup.settings import Settings
-
-_DELICATE = (Hold.SECURITY, Hold.LEGAL, Hold.SAFETY, Hold.PRESS, Hold.DATA_LOSS, Hold.UPSET)
 
 
 def settle_notices(ledger: Ledger, store: CaseStore, settings: Settings) -> None:
@@ -58,7 +58,7 @@ def why_not_in_bulk(store: CaseStore, case: Case, bug: Bug) -> str:
     for report in store.linked([link(notice.customer, notice.message_id)]):
         if report.status is Status.REJECTED:
             return f"The report's case {report.id} was rejected."
-        if report.needs_person and (delicate := [name for name in report.holds if name in _DELICATE]):
+        if report.needs_person and (delicate := having(Trait.SENSITIVE, report.holds)):
             return f"The report's case {report.id} still waits for a person, for {', '.join(delicate)}."
         if report.mail.message_id != notice.message_id and report.mail.received_at >= notice.received_at:
             return f"The customer has written since, in case {report.id}."
@@ -75,7 +75,7 @@ def _doubts(store: CaseStore, reporter: Reporter) -> dict[str, str]:
         doubts[Hold.RESTORED.value] = ""
     with suppress(Refused):  # the report's case may be gone
         case = store.get(reporter.case_id)
-        doubts |= {name: detail for name, detail in case.holds.items() if name in ADDRESS_DOUBTS}
+        doubts |= having(Trait.ADDRESS_DOUBT, case.holds)
         if case.status is Status.REJECTED:
             doubts[Hold.WROTE_BACK.value] = f"The report's case {case.id} was rejected."
     return doubts
@@ -97,14 +97,13 @@ def _notice(bug: Bug, reporter: Reporter, doubts: dict[str, str], settings: Sett
     body = settings.fixed_notice.replace("{ticket}", ticket)
     case = Case(
         mails=[mail.model_copy(update=copy)],
-        status=Status.PARKED,
-        wake_at=None,
         intent="bug",
         urgency="low",
         summary=f"{ticket} is fixed.",
         ticket=ticket,
         holds={Hold.BUG_FIXED.value: "", **doubts},
-        draft=compose([Answer(body, ticket=ticket)], voice, name=mail.sender_name, language=None),
     )
-    case.log("parked", f"{ticket}, reported in case {reporter.case_id}, was closed as fixed")
+    case.offer(compose([Answer(body, ticket=ticket)], voice, name=mail.sender_name, language=None), "fixed_text")
+    case.move(Move.HELD)
+    case.log(Happened.PARKED, f"{ticket}, reported in case {reporter.case_id}, was closed as fixed")
     return case

@@ -13,6 +13,7 @@ from redis.client import Pipeline
 from backends.bugs import records as bugs
 from cases.errors import Refused
 from cases.holds import Hold
+from cases.lifecycle import Move
 from cases.mentions import ERASED, Mentions
 from cases.model import IN_PROGRESS, Case, Mail, Status
 from cases.storage import keys
@@ -122,17 +123,17 @@ def _take_out(person: Mentions, case: Case) -> None:
         reply.to = reply.to or [ERASED]
     if not case.finished and reply_to and not case.mail.reply_to:
         case.hold(Hold.NO_ADDRESS)
-    working = case.status in IN_PROGRESS
-    if any(reply.state == "claimed" for reply in case.replies) or not working:
+    if case.status is Status.PARKED:
+        case.move(Move.REPARKED)
+    elif case.has_claim or case.status not in IN_PROGRESS:
         case.run += 1
-        case.revision += case.status is Status.PARKED
     elif not decided:
-        case.start_over()
+        case.move(Move.REQUEUED)
     elif decided == case.decision and case.mail.reply_to:
         case.run += 1
         case.wake()
     else:  # this is no longer what the reviewer decided on
-        case.park_afresh(case.draft)
+        case.move(Move.REPARKED)
 
 
 def _erase_from_others_bugs(redis: Redis, person: Mentions) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cases.holds import Hold, explain
+from cases.holds import Hold, Trait, explain, having
 from cases.model import Case, Intent, Mail, Status, Urgency
 
 _MAX_TEXT = 8000
@@ -67,7 +67,7 @@ def outcome_of(case: Case, date: datetime | None, answer: Answer | None) -> Outc
 
 def _not_in_docs(case: Case, first: Mail, text: str) -> list[str]:
     """Only what an article could answer: not a bug or an invoice, and not the "thanks" that follows an answer."""
-    if Hold.NO_DOCS not in case.holds or case.holds.keys() & {Hold.WROTE_BACK, Hold.UNREADABLE, Hold.DOCS_UNAVAILABLE}:
+    if Hold.NO_DOCS not in case.holds or having(Trait.NO_FAIR_SEARCH, case.holds):
         return []
     if case.requests:
         return [request.text for request in case.requests if request.intent == "question" and not request.article]

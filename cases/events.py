@@ -1,0 +1,42 @@
+"""What can stand in a case's audit trail. The values are stored, and people read them, so they never change."""
+
+from enum import StrEnum
+
+
+class Happened(StrEnum):
+    RECEIVED = "received"
+    FOLLOW_UP = "follow-up"
+    CLASSIFIED = "classified"
+    TICKET = "ticket"
+    DRAFTED = "drafted"
+    DRAFT_WITHDRAWN = "draft withdrawn"
+    PARKED = "parked"
+    IGNORED = "ignored"
+    WILL_RETRY = "will retry"
+    FAILED = "failed"
+    SENT = "sent"
+    UNCONFIRMED = "unconfirmed"
+    BOUNCED = "bounced"
+    RESUMED = "resumed"  # a pause had held its reply back
+    REPROCESSED = "reprocessed"
+    RESTORED = "restored"
+    CORRECTED = "corrected"
+    ALSO_ANSWERED = "also answered"
+    COLLEAGUE_WROTE = "wrote to the customer"
+
+    APPROVE = "approved"
+    REPLY = "replied"
+    REDRAFT = "asked for a redraft"
+    REJECT = "rejected"
+    PROVIDE = "gave the customer id"
+    CONFIRM = "confirmed the reply as sent"
+    RESEND = "asked for a resend"
+    RETRY = "asked for a retry"
+    HANDLE = "answered from a mail client"
+
+
+# What a person can decide about a case, by its verb.
+DECISIONS = {
+    verb: Happened[verb.upper()]
+    for verb in ("approve", "reply", "redraft", "reject", "provide", "confirm", "resend", "retry", "handle")
+}
