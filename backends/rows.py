@@ -1,19 +1,19 @@
 """Rows from a user's file: JSON Lines, or CSV as spreadsheets really save it."""
 
-import codecs
 import csv
-import io
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from backends.sheet import WORKBOOK_STARTS, Sheet, field_name
+from basics.decoding import decode_text_file as decode_text_file
 from cases.errors import SettingsError
-
-_HEADER_SEARCH_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -55,25 +55,13 @@ class Row:
         return SettingsError(f"{self.place}: {name} is {str(self.values.get(name))[:60]!r}, but must be {expected}.")
 
 
-def decode_text_file(data: bytes) -> str:
-    """Text as editors save it: UTF-8, with or without a mark, UTF-16, or the Windows code page."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def read_rows(path: Path, *required: str) -> list[Row]:
     """Names are compared without case. Every row has the `required` ones, though they may be empty."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith(WORKBOOK_STARTS):
         raise SettingsError(f"{path} is a spreadsheet's own format. Save it as CSV.")
     text = decode_text_file(data).rstrip("\x1a\0")
     if fenced := re.fullmatch(r"\s*```\w*([\r\n].*)```\s*", text, re.S):  # pasted from a chat or a README
@@ -88,13 +76,10 @@ def read_rows(path: Path, *required: str) -> list[Row]:
     return rows
 
 
-def _name(header: str) -> str:
-    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", header).strip(" \t\ufeff\u200b:*").lower())
-
-
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
     """One object a line, but also an array, or objects spread over several lines."""
     decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[\s,\[\]\ufeff]*")
+    name_of = cache(field_name)
     position, line, counted = 0, 1, 0
     while (position := gap.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, position), position
@@ -104,38 +89,23 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
             raise SettingsError(f"{path}, line {error.lineno} is not valid JSON: {error.msg}.") from None
         if not isinstance(value, dict):
             raise SettingsError(f'{path}, line {line} is not a JSON object such as {{"id": "1", ...}}.')
-        yield Row(f"{path}, line {line}", {_name(key): item for key, item in value.items()})
+        yield Row(f"{path}, line {line}", {name_of(key): item for key, item in value.items()})
 
 
 def _csv_rows(path: Path, text: str, required: Collection[str]) -> Iterator[Row]:
     csv.field_size_limit(2**31 - 1)
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
-        header = _find_header(reader, required)
-        if header is None:
-            continue
-        if twice := [name for name in header if name and header.count(name) > 1]:
-            raise SettingsError(f"{path} has two columns called {twice[0]}. Rename one.")
-        try:
-            for cells in reader:
-                place = f"{path}, line {reader.line_num}"
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    raise SettingsError(f"{place} has more cells than the header. Quote text that holds {delimiter!r}.")
-                if any(cell.strip() for cell in cells) and [_name(cell) for cell in cells] != header:
-                    yield Row(place, dict(zip(header, cells + [""] * len(header), strict=False)))
-        except csv.Error as error:
-            raise SettingsError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
-        return
-    raise SettingsError(f"{path} has no header row that names {', '.join(required)}.")
-
-
-def _find_header(reader: Iterator[list[str]], required: Collection[str]) -> list[str] | None:
-    """A title or blank rows may stand above it."""
-    for _ in range(_HEADER_SEARCH_ROWS):
-        try:
-            names = [_name(cell) for cell in next(reader, [])]
-        except csv.Error:
-            continue
-        if set(required) <= set(names):
-            return names
-    return None
+    sheet = next((sheet for sheet in Sheet.readings(text) if set(required) <= set(map(field_name, sheet.header))), None)
+    if sheet is None:
+        raise SettingsError(f"{path} has no header row that names {', '.join(required)}.")
+    header = list(map(field_name, sheet.header))
+    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise SettingsError(f"{path} has two columns called {twice[0]}. Rename one.")
+    for line, cells, bad_quotes in sheet.rows():
+        place = f"{path}, line {line}"
+        if bad_quotes:
+            raise SettingsError(f"{place} cannot be split into cells. Check its quotation marks.")
+        if "".join(cells[len(header) :]).strip():
+            raise SettingsError(f"{place} has more cells than the header. Quote text that holds {sheet.delimiter!r}.")
+        values = dict(zip(header, cells + [""] * len(header), strict=False))
+        if any(field_name(cell) != name for name, cell in values.items()):  # or it is the header again
+            yield Row(place, values)

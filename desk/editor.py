@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from backends.rows import decode_text_file
+from basics.decoding import decode_text_file
 from cases.decisions import require_open
 from cases.errors import Refused, SettingsError
 from cases.model import Case

@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 import httpx
 
-from backends.customers.record import Columns, Record, cell_text, field_name, match_key, may_pass, needs_person
+from backends.customers.record import Columns, Record, match_key, may_pass, needs_person
+from backends.sheet import cell_text, field_name
 from cases.errors import caused_by
 
 _MAX_BYTES = 256 * 1024
@@ -52,7 +53,7 @@ class CustomerEndpoint:
         fields = dict(_flattened(found))
         # Otherwise a tier that cannot be read would give way to the plan.
         unread_tier = not {"tier", "tier_name"} & fields.keys() and "tier" in map(field_name, found)
-        columns = Columns.named(list(fields))
+        columns = Columns.named(fields)
         # An endpoint may echo the request's headers.
         cells = [text.replace(self._token, "[token]") if self._token else text for text in fields.values()]
         own = columns.addresses_of(cells) if by == "email" else [columns.id_of(cells).lower()]

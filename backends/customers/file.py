@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from backends.customers.index import Index, listed
-from backends.customers.record import Record, field_name, may_pass, needs_person
+from backends.customers.record import Record, may_pass, needs_person
 from backends.customers.sheet import read_sheet
+from backends.sheet import field_name
 from cases.errors import NeedsPerson, SettingsError
 
 # A file cut off between two rows looks whole, so it is believed only once its writer has paused.

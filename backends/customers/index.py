@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from itertools import zip_longest
 
-from backends.customers.record import Columns, Record, field_name, match_key, may_pass, needs_person
-from backends.customers.sheet import Sheet, SheetRow
+from backends.customers.record import Columns, Record, match_key, may_pass, needs_person
+from backends.customers.sheet import CustomerSheet
+from backends.sheet import SheetRow
 
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+\d+")
 
@@ -26,7 +27,7 @@ class _Lines:
 
 
 class Index:
-    def __init__(self, sheet: Sheet, name: str) -> None:
+    def __init__(self, sheet: CustomerSheet, name: str) -> None:
         self._sheet, self._name, self.columns = sheet, name, sheet.columns
         self._addresses, self._ids = _Lines(), _Lines()
         self._stray_cells = _Lines()  # of broken rows, in which any cell may be the id
@@ -92,7 +93,7 @@ class Index:
 
     def _is_other_header(self, cells: list[str]) -> bool:
         """Two exports pasted together. The rows below it would be read with the wrong columns."""
-        mine, other = self.columns, Columns.named(list(map(field_name, cells)))
+        mine, other = self.columns, Columns.named(cells)
         is_header = bool(other.addresses) and (other.id, other.tier) != (None, None)
         return is_header and (other.id, other.tier, other.addresses) != (mine.id, mine.tier, mine.addresses)
 

@@ -1,11 +1,12 @@
 """A customer's record, and what its columns mean. The file and the endpoint share these rules."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from backends.sheet import cell_text, field_name
 from cases.errors import NeedsPerson, Transient
 from cases.holds import Hold
 
@@ -30,9 +31,6 @@ _ADDRESS_NAME = re.compile(
     r"|billing|invoice|contact|work|business|home|personal){0,2}(e?mails?(add?ress?e?s?|addr|id)?|courriel)\d*(value)?"
     r"|adresse?e?mail"
 )
-_UNSAFE = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
-)
 _ADDRESS = re.compile(r'[^\s@<>()\[\],;:"]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+')
 
 
@@ -53,23 +51,6 @@ def needs_person(why: str) -> NeedsPerson:
 
 def may_pass(why: str) -> Transient:
     return Transient(Hold.CUSTOMERS_UNAVAILABLE, why)
-
-
-def field_name(text: str) -> str:
-    """Makes "E-mail Address" email_address, and "customerId" customer_id."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", cell_text(text))).lower()
-    name = re.sub(r"[\W_]+", "_", words.replace("#", " no ")).strip("_")
-    return re.sub(r"(?<![^_])e_mail", "email", name)[:64]
-
-
-def cell_text(cell: str) -> str:
-    """One safe line. ="007" and '007 are how spreadsheets keep leading zeros."""
-    if not (cell.isascii() and cell.isprintable()):
-        cell = unicodedata.normalize("NFC", _UNSAFE.sub("", cell))
-    text = " ".join(cell.split())
-    if text.startswith('="') and text.endswith('"'):
-        return text[2:-1].strip()
-    return text[1:] if text.startswith("'") and text[1:].isdigit() else text
 
 
 def match_key(text: str) -> str:
@@ -102,7 +83,12 @@ class Columns:
     addresses: Sequence[int]
 
     @classmethod
-    def named(cls, names: Sequence[str]) -> "Columns":
+    def named(cls, headers: Iterable[str]) -> "Columns":
+        """A second Email column is email_2."""
+        names, counts = [], Counter[str]()
+        for name in map(field_name, headers):
+            counts[name] += 1
+            names.append(f"{name}_{counts[name]}" if name and counts[name] > 1 else name)
         plain = [name.replace("_", "") for name in names]
         return cls(
             names,

@@ -1,6 +1,5 @@
 """Reads one file, whatever its format and encoding, into a title, a link and blocks."""
 
-import codecs
 import re
 from pathlib import Path
 
@@ -8,16 +7,10 @@ from backends.knowledge.blocks import Block, Document, Unreadable, tidy
 from backends.knowledge.folder import HTML, MARKDOWN, printable
 from backends.knowledge.markup import read_html, read_markdown
 from backends.knowledge.plain import read_pdf, read_text
+from basics.decoding import decode_text_file
 
 _MAX_MEGABYTES = 50
 _MAX_CHARACTERS = 2_000_000
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark begins the same way
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(\s*[\w#-][^\n]*[:=].*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _FIELD = re.compile(r"^(\w+)[ \t]*[:=][ \t]*(.*)", re.M)
 _URL_FIELDS = ("url", "canonical_url", "canonical", "permalink", "link", "source")
@@ -48,7 +41,7 @@ def read(path: Path) -> Document:
 def _parse(data: bytes, suffix: str) -> Document:
     if suffix == ".pdf":
         return read_pdf(data)
-    text = re.sub(r"\r+\n?", "\n", _decode(data, suffix in HTML)).lstrip("\ufeff").rstrip("\x00\x1a")
+    text = decode_text_file(data, never=()).lstrip("\ufeff").rstrip("\x00\x1a")
     if len(re.findall("[\x00-\x08\ufffd]", text)) > max(3, len(text) / 20):
         raise Unreadable("The file does not hold text.")
     text = re.sub(r"\x1b\[[\d;]*m|\x00", "", text)  # colour codes come with output pasted from a terminal
@@ -61,39 +54,6 @@ def _parse(data: bytes, suffix: str) -> Document:
     links = (fields.get(name, "") for name in _URL_FIELDS)
     document.url = next((link.split()[0] for link in links if re.match("https?://", link)), document.url)
     return document
-
-
-def _decode(data: bytes, is_html: bool) -> str:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    even, odd = data[::2].count(0), data[1::2].count(0)
-    if max(even, odd) > len(data) / 20 + 10 * min(even, odd):  # UTF-16 with no mark
-        return data.decode("utf-16-le" if odd > even else "utf-16-be", "replace")
-    text = data.decode(errors="replace")
-    # Valid UTF-8 is no accident, so a few stray bytes do not make it something else.
-    if text.count("\ufffd") * 2 <= len(re.findall("[^\x00-\x7f]", text)):
-        return text
-    declared = re.search(rb"(?:charset|encoding)=[\"']?([\w-]+)", data[:2048], re.I) if is_html else None
-    if declared and not re.match(rb"utf|iso-8859-1$|latin-?1|(us-)?ascii", declared[1], re.I):
-        try:
-            return data.decode(declared[1].decode(), "replace")
-        except LookupError:
-            pass
-    # A few accents among ASCII are too little for a detector to go on, and nearly always Western Windows.
-    if len(re.findall(rb"[\x80-\xff]", data)) < len(data) / 16:
-        return data.decode("cp1252", "replace")
-    from charset_normalizer import from_bytes
-
-    guesses = from_bytes(data)
-    if (best := guesses.best()) is None:
-        return text
-    # Related code pages often tie, and then Windows is the likelier origin.
-    tied = [guess for guess in guesses if guess.chaos <= best.chaos + 0.05 and guess.coherence >= best.coherence - 0.1]
-    for encoding in ("cp1252", "cp1251", "cp1250"):
-        if any(encoding in guess.could_be_from_charset for guess in tied):
-            return data.decode(encoding, "replace")
-    return str(best)
 
 
 def _take_source_line(document: Document) -> None:

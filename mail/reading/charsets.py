@@ -4,7 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from charset_normalizer import from_bytes
+from basics.decoding import decode
 
 _SAMPLE = 20_000
 # Clients name a charset and then write its vendor's superset.
@@ -35,7 +35,6 @@ _ALIASES = {
 }
 # Python has codecs that are no charsets, such as punycode, whose time is quadratic.
 _CHARSET = re.compile(r"utf-(7|8|16|32)|iso|cp\d|gb|big5|euc|shift|koi8|mac|tis|hz|johab|kz|ptcp")
-_GUESSES = "cp1252 cp1250 cp1251 koi8_r cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 euc_jp gb18030 cp950 cp949"
 _HIGH = bytes(range(128, 256))
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{4}")
 _NOT_WESTERN = re.compile(r"[^\W\d][³¹¿¾¼¥£][^\W\d]|[a-z][¹³]|[øìè][a-zíá]{0,3}[ýíù]")
@@ -43,7 +42,7 @@ _NOT_WESTERN = re.compile(r"[^\W\d][³¹¿¾¼¥£][^\W\d]|[a-z][¹³]|[øìè][
 
 def decode_bytes(data: bytes, charset: str | None = None) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-32" if data.startswith(codecs.BOM_UTF32_LE) else "utf-16", "replace")
+        return decode(data)
     codec = _codec(charset or "")
     if codec.startswith(("utf-16", "utf-32")) and b"\0" not in data and data.isascii() and b" " in data:
         codec = ""
@@ -64,7 +63,7 @@ def decode_bytes(data: bytes, charset: str | None = None) -> str:
     damaged = text.count("\ufffd")
     if len(text) - len(text.encode("ascii", "ignore")) - damaged >= 2 * damaged:
         return text  # UTF-8 with a few stray bytes
-    return data.decode(_guess(data), "replace")
+    return _guessed(data)
 
 
 def _codec(label: str) -> str:
@@ -96,11 +95,9 @@ def _mostly_high(data: bytes) -> bool:
     return sum(len(set(run)) > 2 for run in runs) * 12 > _high(data[:_SAMPLE])
 
 
-def _guess(data: bytes) -> str:
+def _guessed(data: bytes) -> str:
     sample = b"\n".join(line for line in data[: 50 * _SAMPLE].split(b"\n") if not line.isascii())[:_SAMPLE]
-    # On a few accents the detector guesses wildly, and Western is by far the likeliest.
-    sparse = not _mostly_high(sample) and _high(sample) * 3 < len(sample)
-    if sparse:
-        return "cp1250" if _NOT_WESTERN.search(sample.decode("cp1252", "replace")) else "cp1252"
-    best = from_bytes(sample, cp_isolation=_GUESSES.split(), preemptive_behaviour=False).best()
-    return best.encoding if best else "cp1252"
+    if _mostly_high(sample) or _high(sample) * 3 >= len(sample):
+        return decode(data)
+    # A name or a subject with an accent or two is too little for a detector, and Western is by far the likeliest.
+    return data.decode("cp1250" if _NOT_WESTERN.search(sample.decode("cp1252", "replace")) else "cp1252", "replace")

@@ -8,6 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
+from basics.decoding import decode
 from cases.errors import TriageError
 
 # A body line may start with "From " too, so a separator must have its sender and its time.
@@ -43,7 +44,7 @@ def _messages(path: Path, file: BinaryIO, start: int, most: int) -> Iterator[tup
         if first.startswith(magic):
             raise TriageError(f"{path} is {what}. Save the mail as .eml or mbox.")
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell's redirection saves it
-        file = BytesIO((first + file.read()).decode("utf-16", "replace").encode())
+        file = BytesIO(decode(first + file.read()).encode())
         first = file.readline(most)
     lines = iter(partial(file.readline, most), b"")
     position, first = len(first), first.removeprefix(codecs.BOM_UTF8)
