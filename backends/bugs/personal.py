@@ -1,7 +1,11 @@
-"""Takes addresses and the numbers of phones, cards and accounts out of a text, in linear time."""
+"""Takes addresses and the numbers of phones, cards and accounts out of a text, in linear time.
+
+The libraries are imported where they are used, so that only filing a ticket waits for them.
+"""
 
 import ipaddress
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 
 _LOCAL = r"(?<![\w.+'-])(?:[\w.+'-]++|\"[^\"\n]{1,64}\")"
@@ -49,11 +53,8 @@ _OTHER_NAMED = re.compile(
     r"(?i)(?:\b(?:error|code|errno|version|build|order|invoice|ticket|id|line|timestamp|hresult|status)"
     r"(?: (?:number|no|is))?\W{1,3})$"
 )
-_NATIONAL = re.compile(
-    r"(?:1[-. ]?)?(?:\(\d{3}\) ?|[2-9]\d\d[-. ])\d{3}[-. ]\d{4}|\(\d{2,5}\) ?\d[\d -]{5,11}|[2-9]\d\d[2-9]\d{6}|"
-    r"\(?0[1-9][\d ()/-]{7,16}|00[1-9][\d ()/-]{7,18}|0\d(?:\.\d\d){4}|[3679]\d\d \d{3} \d{3,4}|[6-9]\d\d(?: \d\d){3}|"
-    r"[6-9]\d{4}[ -]\d{5}|1[3-9]\d[ -]?\d{4}[ -]?\d{4}|\d{3}-\d\d-\d{4}"
-)
+_DECIMAL_OR_VERSION = re.compile(r"^\d+\.\d+$|\.\d\.")
+_SOCIAL_SECURITY = re.compile(r"(?<![^ \t])\d{3}-\d\d-\d{4}(?!\d)")
 
 _NAME = r"(?:[A-ZÀ-Þ][\w'.-]{0,25}|\d{1,3}(?:st|nd|rd|th))"
 _POSTCODE = r"(?:[A-Z]{2},? \d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
@@ -99,11 +100,13 @@ def _without_ibans(text: str) -> str:
 
 def _iban_end(found: re.Match[str]) -> int | None:
     """The checksum tells where the number stops and the next word begins."""
+    from stdnum.iso7064 import mod_97_10  # not stdnum.iban, which passes over the countries that it does not list
+
     for end in reversed([group.end() for group in re.finditer(r"\w+", found[1])]):
         account = re.sub(r"\W", "", found[1][:end])
         if len(account) < 11 or sum(map(str.isdigit, account)) < 6 or not account.isascii():
             continue
-        if int("".join(str(int(sign, 36)) for sign in account + found[0])) % 97 == 1:
+        if mod_97_10.is_valid((account + found[0]).upper()):
             return found.end() + end
     mistyped = re.match(r"(?: ?[A-Z]{4})?(?: ?\d){10,}", found[1])
     return found.end() + mistyped.end() if mistyped and "iban" in _before(found).lower() else None
@@ -119,9 +122,9 @@ def _ip_address(found: re.Match[str]) -> str:
 
 
 def _is_card(digits: str) -> bool:
-    if not 13 <= len(digits) <= 19 or digits[0] not in "23456":
-        return False
-    return sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(digits[::-1])) % 10 == 0
+    from stdnum import luhn
+
+    return 13 <= len(digits) <= 19 and digits[0] in "23456" and luhn.is_valid(digits)
 
 
 def _number(found: re.Match[str]) -> str:
@@ -144,8 +147,34 @@ def _number(found: re.Match[str]) -> str:
         return run
     if "+" in run[:2] or (_PHONE_NAMED.search(before) and not re.fullmatch(r"\d{1,3}\.\d(?:\.\d+)+", run)):
         return "[phone]"
-    starts = [0, *(gap.end() for gap in re.finditer(r"[ \t]", run))]
-    national = (_NATIONAL.match(run, start) for start in starts)
-    return (
-        "[phone]" if any(size >= 9 and number and not run[number.end() :][:1].isdigit() for number in national) else run
-    )
+    if size >= 9 and (_SOCIAL_SECURITY.search(run) or any(map(_is_phone, _stretches(run)))):
+        return "[phone]"
+    return run
+
+
+def _stretches(run: str) -> Iterator[str]:
+    """Where a phone number may stand in a run: from a space to the end of a group of digits."""
+    for start in re.finditer(r"(?<![^ \t])[(\d]", run):
+        ahead = run[start.start() : start.start() + 26]
+        yield from (ahead[: group.end()] for group in re.finditer(r"\d+", ahead) if group.end() > 8)
+
+
+def _is_phone(written: str) -> bool:
+    """With no country code, so it is tried against plans that stand for the usual ways of writing one.
+
+    A possible length is enough, since a mistyped number, or one of another country, still names somebody.
+    """
+    import phonenumbers
+
+    groups = re.findall(r"\d+", written)
+    digits = "".join(groups)
+    if _DECIMAL_OR_VERSION.search(written):
+        return False
+    if re.match(r"\(?0|\(\d{2,5}\)", written):  # after a trunk prefix or an area code, Germany allows the most lengths
+        number = digits.lstrip("0")
+        return len(number) > 6 and phonenumbers.is_possible_number_string(number, "DE")
+    if len(digits) < 9 or len(groups) > 4 or (digits[0] == "1" and len(digits) != 11):  # such as a time in seconds
+        return False
+    regions = ["US"] * (len(groups[-1]) >= 4) + ["ES"] * (" " in written and "-" not in written)
+    is_mobile_in_china = digits[0] == "1" and phonenumbers.is_valid_number(phonenumbers.parse(digits, "CN"))
+    return is_mobile_in_china or any(phonenumbers.is_possible_number_string(digits, region) for region in regions)

@@ -39,6 +39,15 @@ def test_a_customer_counts_once_and_a_retry_counts_nothing(ledger):
     assert [(f.ticket, f.reporters) for f in filings] == [("BUG-1", 1)] * 3 + [("BUG-1", 2), ("BUG-2", 1)]
 
 
+def test_the_ledger_keeps_neither_a_mails_other_recipients_nor_where_it_lies(ledger):
+    filed = report()
+    extra = {"to": ["a@x.example"], "cc": ["b@x.example"], "mailbox": "a@x.example", "folder": "INBOX", "uid": 7}
+    ledger.file(filed.model_copy(update={"mail": filed.mail.model_copy(update=extra)}))
+    (reporter,) = ledger.reporters(ledger.find("BUG-1"))
+    assert reporter.mail.sender == filed.mail.sender
+    assert not any(getattr(reporter.mail, name) for name in extra)
+
+
 def test_reports_at_the_same_moment_share_a_ticket(redis, ledger):
     reports = [report(f"c{number}", (BUG, OTHER_BUG)[number % 2]) for number in range(8)]
     filings = at_once(*(partial(open_bugs(SETTINGS, redis).file, each) for each in reports * 2))

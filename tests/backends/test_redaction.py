@@ -4,6 +4,7 @@ import base64
 import random
 import re
 
+import phonenumbers
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -38,6 +39,7 @@ My password is not accepted. The password reset link is broken. The token is exp
 I changed my password to log in, and the password field is greyed out. The password is 12 characters long.
 Order 4155550132 of 1,299.00 EUR, 1920x1080, 3.14159265358979, request 123e4567-e89b-12d3-a456-426614174000
 It broke in commit 9fceb02d0ae598e95dc970b74767f19372d61af8 with 2 Google Drive folders
+Pack 1000.26100.36.0, 138.0a1 (2025-03-17) (64-bit), images/2023-07-17-06-46-25-8664e0.png
 SyntaxError: Unexpected token '<' in base64ToUtf8ArrayBufferView""".splitlines()
 quick = settings(max_examples=60)
 SYNTAX = (
@@ -89,6 +91,13 @@ def test_what_engineers_need_is_kept(text):
 
 def test_a_number_of_no_known_form_goes_when_it_is_called_a_phone():
     assert redact("Call me on 22 34 56 78 at 10:30") == "Call me on [phone] at 10:30"
+
+
+@pytest.mark.parametrize("region", ["US", "GB", "DE", "FR", "ES", "IT", "PL", "BR", "IN", "CN", "JP", "AU"])
+def test_a_mobile_number_goes_as_it_is_written_at_home(region):
+    number = phonenumbers.example_number_for_type(region, phonenumbers.PhoneNumberType.MOBILE)
+    written = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+    assert redact(f"Mine: {written} and 078-05-1120") == "Mine: [phone] and [phone]"
 
 
 def test_nearly_all_random_keys_go_without_a_label():
