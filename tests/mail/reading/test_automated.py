@@ -1,12 +1,12 @@
 """Machines' mail against people's. Every mail here is model-written."""
 
-import base64
 
 import pytest
 
 from mail.reading.addressing import Ours
 from mail.reading.parse import parse_headers, parse_mail
 from tests.support.basics import ADDRESS, QUESTION, make_mail
+from tests.support.mail_fixtures import each_mail_in, saved_mail
 
 FORM = "forms@example.com"
 OURS = Ours((ADDRESS,), (FORM,))
@@ -16,13 +16,6 @@ GROUP = {"List_Id": "<support.example.com>", "Precedence": "list", "X_BeenThere"
 
 def read(content=QUESTION, **headers):
     return parse_mail(make_mail(content, **headers), OURS)
-
-
-def report(action="failed", returned="Content-Type: message/rfc822\n\nMessage-ID: <ours@example.com>\n\nHello"):
-    status = f"Final-Recipient: rfc822; {MAYA}\nAction: {action}\nDiagnostic-Code: smtp; 550 no\n such user"
-    body = f"--b\n\nSorry.\n--b\nContent-Type: message/delivery-status\n\n{status}\n--b\n{returned}\n--b--"
-    kind = "multipart/report; report-type=delivery-status; boundary=b"
-    return make_mail(("Returned mail", body), sender="mailer-daemon@customer.example", Content_Type=kind)
 
 
 @pytest.mark.parametrize(
@@ -83,89 +76,34 @@ def test_doubtful_mail_is_a_persons_and_held(content, headers):
 
 
 def test_a_person_who_forwards_a_bounce_is_a_person():
-    body = f"--c\n\nWhat is this?\n--c\nContent-Type: message/rfc822\n\n{report().decode()}\n--c--"
-    mail = read(("Fwd: Returned mail", body), Content_Type="multipart/mixed; boundary=c")
+    mail = parse_mail(saved_mail("forwarded-bounce"), OURS)
     assert (mail.kind, mail.undelivered) == ("human", [])
 
 
-@pytest.mark.parametrize(
-    "returned",
-    [
-        "Content-Type: message/rfc822\n\nMessage-ID: <ours@example.com>\n\nHello",
-        "Content-Type: text/rfc822-headers\n\nMessage-ID: <theirs@relay.example>\nX-Triage-Reply:\n <ours@example.com>",
-        "Content-Transfer-Encoding: quoted-printable\n\nMessage-ID: <ours@exa=\nmple.com>",
-        "Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
-        + base64.b64encode(b"Message-ID: <ours@example.com>\n\nHello").decode(),
-    ],
-)
-def test_a_final_bounce_names_what_it_returns(returned):
-    mail = parse_mail(report(returned=returned), OURS)
+@each_mail_in("delivery-reports")
+def test_a_final_bounce_names_what_it_returns(raw):
+    mail = parse_mail(raw, OURS)
     assert "<ours@example.com>" in mail.undelivered
     assert mail.bounce_detail == f"{MAYA}: 550 no such user"
 
 
-def test_a_delay_notice_returns_nothing():
-    plain = make_mail(("Warning: message delayed", "Message-ID: <ours@example.com>"), sender="mailer-daemon@x.example")
-    for raw in (report("delayed"), plain):
-        mail = parse_mail(raw, OURS)
-        assert (mail.kind, mail.undelivered) == ("bounce", [])
+@pytest.mark.parametrize("name", ["delay-report", "delay-warning"])
+def test_a_delay_notice_returns_nothing(name):
+    mail = parse_mail(saved_mail(name), OURS)
+    assert (mail.kind, mail.undelivered) == ("bounce", [])
 
 
-def carrying(words):
-    body = f"--c\n\n{words}\n--c\nContent-Type: message/rfc822\n\nMessage-ID: <ours@example.com>\n\nHello\n--c--"
-    return ("Undeliverable: Export", body), {"Content_Type": "multipart/mixed; boundary=c"}
-
-
-@pytest.mark.parametrize(
-    ("content", "headers"),
-    [
-        carrying("Gateway 7 could not deliver this item."),
-        (("Returned mail", "Mailbox full.\n\nReceived: from a by b\nMessage-ID: <ours@example.com>"), {}),
-        (("Failed mail", "No match.\nMessage-ID: <ours@example.com>"), {"From": "postmaster@customer.example"}),
-        (("Trouble", "Mailbox is full.\nMessage-ID: <ours@example.com>"), {"From": '"Relay" <>'}),
-        (("Warning: unknown user", "Message-ID: <ours@example.com>"), {"From": "mailer-daemon@customer.example"}),
-        (
-            ("Undeliverable: Export", "We could not deliver your note.\nMessage-ID: <ours@example.com>"),
-            {"From": "administrator@customer.example"},
-        ),
-        (
-            ("Refused", "--c\n\nNo room.\n--c\n\nOriginal-Message-ID: <ours@example.com>\n--c--"),
-            {
-                "Auto_Submitted": "auto-replied (rejected)",
-                "Content_Type": "multipart/report; report-type=disposition-notification; boundary=c",
-            },
-        ),
-    ],
-)
-def test_bounces_that_follow_no_standard(content, headers):
-    mail = read(content, **headers)
+@each_mail_in("odd-bounces")
+def test_bounces_that_follow_no_standard(raw):
+    mail = parse_mail(raw, OURS)
     assert (mail.kind, mail.undelivered) == ("bounce", ["<ours@example.com>"])
 
 
-@pytest.mark.parametrize(
-    ("content", "headers"),
-    [
-        carrying("Hello, the system could not deliver this one."),
-        (("Undeliverable: Export", "I get this:\n550 user unknown\nReceived: from a"), {"In_Reply_To": "<a@b>"}),
-        (("Delivery problem with order 12", "The parcel never reached me."), {"From": "admin@customer.example"}),
-        (("Delivery failure", "Hello, the parcel is lost."), {"From": "postmaster@customer.example"}),
-        (("Delivery failed", "Your email says it could not be delivered. My order 512 is paid."), {}),
-        (("Out of office", "I am out of office in June, so please pause the plan."), {}),
-        (("Auto reply: an idea", "Please add holiday replies."), {}),
-        (("Re: Export", "This is an automated reply, and not what I asked."), {"In_Reply_To": "<a@b>"}),
-    ],
-)
-def test_people_who_use_a_machines_words(content, headers):
-    assert read(content, **headers).automated_because == ""
+@each_mail_in("people-who-sound-automated")
+def test_people_who_use_a_machines_words(raw):
+    assert parse_mail(raw, OURS).automated_because == ""
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        ("Re: Export (Out of office)", "I am away until June."),
-        ("Abwesenheit: Export", "Ab Juni wieder da."),
-        ("Re: Export", "Ceci est une réponse automatique. À bientôt."),
-    ],
-)
-def test_automatic_replies_with_no_telltale_header(content):
-    assert read(content, In_Reply_To="<a@b>").kind == "auto_reply"
+@each_mail_in("unmarked-automatic-replies")
+def test_automatic_replies_with_no_telltale_header(raw):
+    assert parse_mail(raw, OURS).kind == "auto_reply"

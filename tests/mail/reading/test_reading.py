@@ -11,6 +11,7 @@ from mail.reading.addressing import Ours
 from mail.reading.headers import header_key, mail_key
 from mail.reading.parse import MAX_BYTES, parse_mail
 from tests.support.basics import ADDRESS, SHARED, make_mail
+from tests.support.mail_fixtures import saved_mail
 
 OURS = Ours((ADDRESS,))
 HEAD = b"From: maya@customer.example\nSubject: Help\n"
@@ -72,7 +73,7 @@ def test_senders(value, sender, name):
 
 
 def test_headers_go_on_after_a_fold_that_lost_its_indent():
-    mail = read(b"Subject: one\ntwo\nFrom: maya@customer.example\n\nHello")
+    mail = read(saved_mail("fold-without-indent"))
     assert (mail.subject, mail.sender, mail.text) == ("one two", "maya@customer.example", "Hello")
 
 
@@ -96,7 +97,7 @@ def test_an_empty_or_stub_plain_part_gives_way_to_the_html():
 
 
 def test_a_bare_attached_mail_is_the_text():
-    mail = mixed(b"\n", b"Content-Type: message/rfc822\n\nSubject: Parcel\n\nIt is lost.")
+    mail = read(saved_mail("only-an-attached-mail"))
     assert (mail.text, mail.attachments) == ("It is lost.", ["Parcel.eml"])
 
 
