@@ -293,7 +293,7 @@ class Case(BaseModel):
         if row.target is Status.QUEUED:  # the holds stay
             self.withdraw_draft()
             self.failure_may_pass = False
-        if row.target and row.target not in IN_PROGRESS:
+        if row.target and row.target not in IN_PROGRESS and not self.has_claim:  # a worker must look at a claim
             self.stop_waiting()
 
     def wake(self) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from embedded.ports import free_port
-from tests.support.basics import BILLING, BUG, OUTAGE, QUESTION, make_mail
+from tests.support.basics import BILLING, BUG, OUTAGE, QUESTION, UNDOCUMENTED, make_mail
 from tests.support.command import TRIAGE
 
 FIELDS = {"id", "revision", "status", "sender", "subject", "intent", "urgency", "holds", "ticket"}
@@ -136,3 +136,14 @@ def test_approve_after_show_refuses_a_draft_that_changed_in_between(triage, offi
 
 def test_list_warns_when_nothing_is_reading_mail(triage, office):
     assert "no poller is running" in triage("list").stderr
+
+
+def test_a_reply_or_a_rejection_does_not_close_a_follow_up_that_was_not_read(office, triage):
+    case = office.handle(make_mail(UNDOCUMENTED))
+    assert not case.draft and triage("show", case.id).returncode == 0
+    office.handle(make_mail(UNDOCUMENTED, In_Reply_To=case.mail.message_id))
+    for refused in (triage("reply", case.id, "--file", "-", input="Hello"), triage("reject", case.id)):
+        assert refused.returncode == 1 and "has written since" in refused.stderr
+    assert office.settle(case).status == "parked"
+    triage("show", case.id)
+    assert triage("reject", case.id).returncode == 0

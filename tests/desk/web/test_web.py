@@ -174,3 +174,13 @@ def test_the_commands_add_a_reviewer_and_serve_the_page_on_loopback(office, tria
     assert triage("web", "--port", port).returncode == 2
     server.terminate()
     assert server.wait(30) == 0
+
+
+def test_a_running_page_follows_the_mode_of_a_daemon_that_was_restarted(office, ann, smtp):
+    case = office.handle(make_mail(BILLING))
+    office.restart(mode="shadow")
+    assert "In shadow mode nothing is sent" in ann.get(f"/cases/{case.id}").text
+    assert opened(ann, case)("send").status_code == 409
+    office.restart(mode="review")
+    assert opened(ann, case)("send").status_code == 303
+    assert office.settle(case).status == "sent"
