@@ -11,6 +11,10 @@ from backends.encoders.inference import ENTAILER, load
 from judgement.draft_check import check_draft
 
 
+def faults_of(row: dict) -> dict[str, str]:
+    return check_draft(row["draft"], mail=row["mail"], sources=row["sources"], ticket=row["ticket"])
+
+
 def measure(path: Path, verbose: bool) -> None:
     rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     total: Counter[bool] = Counter()
@@ -18,7 +22,7 @@ def measure(path: Path, verbose: bool) -> None:
     times = []
     for row in rows:
         start = time.perf_counter()
-        faults = check_draft(row["draft"], mail=row["mail"], sources=row["sources"], ticket=row["ticket"])
+        faults = faults_of(row)
         times.append(1000 * (time.perf_counter() - start))
         total[row["sendable"]] += 1
         if row["sendable"] != bool(faults):

@@ -1,6 +1,6 @@
 """How many mails the holds miss, how many routine ones they hold, and how fast: python bench/holds.py [EVAL_FOLDER]
 
-Any hold counts, the classifier's too, as in `triage eval intent --no-model`. "Sensitive" counts graph.sensitive alone.
+Any hold counts, the classifier's too, as in `triage eval intent --no-model`. "Sensitive" counts judgement.holds alone.
 The mails in bench/data are model-written and model-labelled, and never trained on. Rules and thresholds were tuned on
 holds.jsonl and holds_fresh.jsonl, but not on holds_final.jsonl. Add --errors to list the mistakes.
 """
@@ -39,7 +39,7 @@ def report(name: str, rows: list[Row]) -> None:
         found = holds(subject, body)
         times.append((time.perf_counter() - start) * 1000)
         held += bool(found)
-        # Both layers can say "complex", but only graph.sensitive gives a reason with it.
+        # Both layers can say "complex", but only judgement.holds gives a reason with it.
         sensitive += bool(found.keys() - BY_CLASSIFIER or found.get(Hold.COMPLEX.value))
         if "--errors" in sys.argv and row.get("hold") == (not found):
             print(f"  {row['id']} {found or body[:400]!r}")

@@ -4,15 +4,18 @@ python bench/splitting.py DATA_FOLDER [--show]
 """
 
 import argparse
+import json
 import statistics
 import time
 from collections import defaultdict
 from pathlib import Path
 
-from real_model import read_jsonl
-
 from judgement.requests import split_requests
 from worker.insight.scores import Share
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def public_texts(folder):

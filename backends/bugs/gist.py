@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from backends.knowledge.query import Query, parse_query
+from basics.sentences import sentences
 
 _READ_CHARACTERS = 6000
 _GIST_CHARACTERS = 320
@@ -136,12 +137,12 @@ def _named(patterns: dict[str, re.Pattern[str]], text: str) -> frozenset[str]:
 
 def _key_sentences(text: str) -> str:
     """Those that tell of trouble, each with the one before it if it cannot stand alone."""
-    sentences = [part for part in re.split(r"(?<=[.!?]) ", text) if not _STORY.fullmatch(part) or _has_marks(part)]
-    places = {place for place, sentence in enumerate(sentences) if _has_marks(sentence) or _TROUBLE.search(sentence)}
-    if places and len(sentences) > 2:
-        places |= {place - 1 for place in places if place and _REFERS_BACK.search(sentences[place])}
-        sentences = [sentences[place] for place in sorted(places)]
-    return " ".join(sentences)[:_GIST_CHARACTERS]
+    said = [part for part in sentences(text) if not _STORY.fullmatch(part) or _has_marks(part)]
+    places = {place for place, sentence in enumerate(said) if _has_marks(sentence) or _TROUBLE.search(sentence)}
+    if places and len(said) > 2:
+        places |= {place - 1 for place in places if place and _REFERS_BACK.search(said[place])}
+        said = [said[place] for place in sorted(places)]
+    return " ".join(said)[:_GIST_CHARACTERS]
 
 
 def _has_marks(sentence: str) -> bool:

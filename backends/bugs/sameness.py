@@ -12,6 +12,7 @@ import numpy as np
 
 from backends.bugs.gist import Gist, gist, symptoms, telling_words
 from backends.encoders.inference import ENTAILER, Vectors, embed, score_pairs
+from basics.stems import stem
 
 _SAME = 0.58  # on the scale of the cosine, to which the following are added
 _SHARED_SYMPTOM = 0.09
@@ -92,9 +93,9 @@ def _swaps_a_word(ours: str, theirs: str) -> bool:
     matcher = SequenceMatcher(None, first, second)
     if matcher.ratio() < _SAME_FRAME:
         return False
-    one, other = (" ".join(words) for words in (first, second))
-    left = [word for word in telling_words(one) if word.isalpha() and word[:4] not in other]
-    right = [word for word in telling_words(other) if word.isalpha() and word[:4] not in one]
+    one, other = ({stem(word): word for word in telling_words(text) if word.isalpha()} for text in (ours, theirs))
+    left = [word for root, word in one.items() if root not in other]
+    right = [word for root, word in other.items() if root not in one]
     if not left or not right or symptoms(" ".join(left)) & symptoms(" ".join(right)):
         return False
     vectors = embed([" ".join(left), " ".join(right)], max_tokens=_MAX_TOKENS)

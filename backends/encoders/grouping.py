@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from backends.encoders.inference import embed
-from backends.knowledge.query import parse_query
+from basics.asking import said_and_asked
 
 _ALIKE = 0.5  # the least mean similarity between two groups that become one
 
@@ -20,7 +20,7 @@ def group_questions(texts: Sequence[str]) -> list[list[int]]:
     from scipy.cluster.hierarchy import fcluster, linkage
 
     # Without greetings and signatures, which would group mail by its writer.
-    vectors = embed([parse_query(text).ask or text for text in texts])
+    vectors = embed([said_and_asked(text)[1] or text for text in texts])
     # Average linkage, because a chain of near neighbours can lead from any topic to any other.
     labels = fcluster(linkage(vectors, "average", "cosine").clip(min=0), 1 - _ALIKE, "distance")
     groups = []

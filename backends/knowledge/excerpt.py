@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
-from backends.knowledge.passages import MAX_CHARACTERS, Passage, sentences
+from backends.knowledge.passages import MAX_CHARACTERS, Passage, pieces
 from backends.knowledge.ranking import Match, relevance
 
 _READ = 3  # excerpts that the reranker reads
@@ -79,7 +79,7 @@ def _sentences(match: Match) -> list[_Sentence]:
         if passage.heading != above:
             heading = above = passage.heading
         opens = True
-        for text in sentences(passage.text):
+        for text in pieces(passage.text):
             if text[0] == "\n" and re.fullmatch(r"[A-Z][A-Z /()]{3,40}", text[1:]):  # a heading that was typed as text
                 heading, opens = text[1:], True
             elif not _SIGNPOST.match(text[1:]):

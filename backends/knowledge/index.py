@@ -22,7 +22,7 @@ from backends.knowledge.reading import read
 
 Progress = Callable[[int, int], None]
 
-_VERSION = 4  # raise it when reading, cutting or the schema changes
+_VERSION = 5  # raise it when reading, cutting or the schema changes
 _SAVE_SECONDS = 2
 # Ids are never reused, so their count and their highest tell whether anything changed.
 _SCHEMA = """

@@ -4,16 +4,13 @@ import math
 import re
 import textwrap
 from dataclasses import dataclass
+from itertools import pairwise
 
 from backends.knowledge.blocks import ITEM, Block
+from basics.sentences import sentence_starts
 
 MAX_CHARACTERS = 800
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.) (?![a-z])|(?<=\d\d[.!?]) (?=[A-Z])|(?<=[。！？])")
-# Exports lose the space between paragraphs. An ordinary word on one side tells that from a name like System.Data.
-_RUN_TOGETHER = re.compile(
-    r"((?:^| )(?:[a-z]{2,}[.!?:]|[A-Z][a-z]+:)(?=[A-Z][a-z]*[ ,:])"
-    r"|[\w)][.!?](?=(?:To|Once|If|The|You|Your|This|In|For|When|After|Before|Click|Learn|Notes?|Tip|Important)[ :]))"
-)
+_GLUED_LABEL = re.compile(r"(?<!\S)[A-Za-z][a-z]+:(?=[A-Z][a-z]*[ ,:])")  # "Note:You can", in an export
 _LINK = re.compile(r"[(\[]?https?://\S+")
 
 
@@ -41,24 +38,21 @@ def cut(blocks: list[Block]) -> list[Passage]:
     return passages or [Passage("", text) for text in _pack("\n".join(block.text for block in blocks))]
 
 
-def sentences(text: str) -> list[str]:
-    """Each begins with the space or line break that joins it to the one before."""
+def pieces(text: str) -> list[str]:
+    """Sentences and steps. Each begins with the space or line break that joins it to the one before."""
     found = []
-    for line in text.splitlines():
-        parts = [part for part in _SENTENCE_END.split(_RUN_TOGETHER.sub(r"\1 ", line)) if part]
-        if ITEM.match(line) and len(line) < MAX_CHARACTERS / 2:
-            parts = [line]  # a step stays whole
-        pieces = [
-            piece
-            for part in parts
-            for piece in (
-                [part]
-                if len(part) < MAX_CHARACTERS
-                else textwrap.wrap(part, MAX_CHARACTERS - 1, break_on_hyphens=False)
-            )
-        ]
-        found += [(" " if place else "\n") + piece for place, piece in enumerate(pieces)]
+    for line in _GLUED_LABEL.sub(r"\g<0> ", text).splitlines():
+        # A step stays whole, and an article begins no sentence in lower case.
+        starts = [] if ITEM.match(line) and len(line) < MAX_CHARACTERS / 2 else sentence_starts(line)[1:]
+        cuts = [0, *(at for at in starts if not line[at : at + 2].lstrip()[:1].islower()), len(line)]
+        parts = [part for start, end in pairwise(cuts) for part in _fitted(line[start:end].strip()) if part]
+        found += [(" " if place else "\n") + part for place, part in enumerate(parts)]
     return found
+
+
+def _fitted(sentence: str) -> list[str]:
+    fits = len(sentence) < MAX_CHARACTERS
+    return [sentence] if fits else textwrap.wrap(sentence, MAX_CHARACTERS - 1, break_on_hyphens=False)
 
 
 def _pack(text: str) -> list[str]:
@@ -67,7 +61,7 @@ def _pack(text: str) -> list[str]:
         return []
     target = len(text) / math.ceil(len(text) / (MAX_CHARACTERS - 50))
     texts = [""]
-    for sentence in sentences(text):
+    for sentence in pieces(text):
         if texts[-1] and (len(texts[-1]) + len(sentence) > MAX_CHARACTERS or len(texts[-1]) >= target):
             texts.append("")
         texts[-1] += sentence

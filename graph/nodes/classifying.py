@@ -6,6 +6,7 @@ from langgraph.runtime import Runtime
 
 from backends.encoders.inference import embed
 from backends.language import detect_language
+from basics.sentences import sentences
 from basics.text import one_line
 from cases.holds import Hold
 from graph.context import Context
@@ -82,11 +83,11 @@ def classify(state: State, runtime: Runtime[Context]) -> State:
         parts = [judging.judge(message_of(request), classifier, own_rules) for request in state["requests"]]
         parts = [judging.in_context(part, verdict) for part in parts]
         verdict = judging.combined(verdict, parts)
-    sentences = re.split(r"(?<=[.!?])\s+|\n\n", state["text"][:2000])
+    said = sentences(state["text"][:2000]) or [""]
     return {
         **_labels(verdict, parts),
         "topic": one_line(re.sub(r"^(\w{2,3}:\s*)+", "", state["subject"]))[:80],
-        "summary": one_line(next((sentence for sentence in sentences if len(sentence) > 25), sentences[0]))[:200],
+        "summary": one_line(next((sentence for sentence in said if len(sentence) > 25), said[0]))[:200],
     }
 
 

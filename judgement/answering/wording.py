@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from basics.courtesies import REGARDS, without_greeting
+from basics.sentences import sentence_starts
 from cases.model import Intent, Source
 
 
@@ -127,13 +129,11 @@ def _references(answer: Answer, phrases: _Phrases) -> list[str]:
 
 def without_frame(reply: str) -> str:
     """Models add a greeting and a signature even when told not to, and `frame` would double them."""
-    reply = re.sub(r"\A(hello|hi|dear|hey)\b[^\n,.!?]{0,40}[,!]\s*", "", reply.strip(), flags=re.IGNORECASE)
-    closing = r"\s((best|kind|warm) regards|sincerely|regards),\s[^.]{0,80}\Z"
-    reply = re.sub(closing, "", reply, flags=re.IGNORECASE).strip()
+    reply = re.sub(rf"\s{REGARDS},\s[^.]{{0,80}}\Z", "", without_greeting(reply.strip())).strip()
     return reply[:1].upper() + reply[1:] if re.match(r"[a-z]+\s", reply) else reply
 
 
 def whole_sentences(text: str) -> str:
     """Up to the last full stop, for a reply that ran into its length limit."""
-    ends = [found.end() for found in re.finditer(r"(?<!\d)(?<!\b\w\.\w)[.!?。](?=\s|$)", text)]
+    ends = [end for end in sentence_starts(f"{text} ") if re.fullmatch(r"\D[.!?。]", text[max(end - 2, 0) : end])]
     return text[: ends[-1]] if ends else text

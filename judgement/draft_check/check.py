@@ -8,7 +8,7 @@ from judgement.draft_check.facts import fact_faults
 from judgement.draft_check.form import form_faults
 from judgement.draft_check.risks import risk_faults
 from judgement.draft_check.support import Evidence
-from judgement.draft_check.text import sentences
+from judgement.draft_check.text import parts_of
 
 MAX_CHARACTERS = 6000  # bounds the time spent on a model that runs on
 MAIL_CHARACTERS = 20_000
@@ -49,7 +49,7 @@ def check_draft(draft: str, *, mail: str, sources: Sequence[str], ticket: str | 
     if len(draft) > MAX_CHARACTERS:
         return {"too_long": draft[MAX_CHARACTERS:]}
     mail, known = mail[:MAIL_CHARACTERS], "\n\n".join(sources)
-    parts = sentences(draft)
+    parts = parts_of(draft)
     faults = form_faults(draft, mail, known) | fact_faults(parts, mail, known, ticket)
     faults |= claim_faults(parts, known, ticket) | risk_faults(parts, mail)
     if faults:

@@ -2,7 +2,7 @@
 
 import re
 
-from judgement.draft_check.text import content, plain, sentences
+from judgement.draft_check.text import content, parts_of, plain
 
 _WE = (
     r"\b(?:I|we|(?:our|the|an?|my) (?:\w{1,15} )?(?:team|engineers?|developers?|colleagues?|agent|specialist"
@@ -129,6 +129,6 @@ def _stated(text: str, action: str, known: str) -> bool:
 def _policy(text: str, known: str, share: float = 0.6) -> bool:
     """A source says much the same. Whether it says exactly this is judged later, with every other sentence."""
     words = set(content(text))
-    parts = [set(content(part)) for part in sentences(known)]
+    parts = [set(content(part)) for part in parts_of(known)]
     pairs = zip(parts, [*parts[1:], set()], strict=False)
     return any(len(words & (first | second)) >= share * len(words) for first, second in pairs)

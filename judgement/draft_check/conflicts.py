@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import combinations, pairwise
 
-from judgement.draft_check.text import content, squash, stem, tokens, without_links
+from basics.stems import stem
+from judgement.draft_check.text import content, squash, tokens, without_links
 
 # Within a set, one word excludes the others. Words joined by "/" mean the same.
 _RIVALS = [

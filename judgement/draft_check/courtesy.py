@@ -2,19 +2,15 @@
 
 import re
 
+from basics.courtesies import GOODBYE, HELLO
 from judgement.draft_check.text import LINK, content, plain, tokens
 
+# Stricter about names than in a customer's mail, because what passes for a name here is not checked.
 _GREETING = re.compile(
-    r"(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|guten tag|bonjour|hola|olá|ciao)\b"
-    r"(?: (?:there|again|all|team|customer|or|[A-ZÀ-Þ][\w.'-]{0,30})){0,4} ?(?:[,!.:—–-] ?|$)"
+    HELLO + r"\b(?: (?:there|again|all|team|customer|or|[A-ZÀ-Þ][\w.'-]{0,30})){0,4} ?(?:[,!.:—–-] ?|$)"
 )
 _SIGN_OFF = re.compile(
-    r"(?:^|(?<=[.!] ))(?i:(?:(?:with )?(?:best|kind|warm|warmest|many) )?(?:regards|wishes|thanks)|thank you|best"
-    r"|cheers"
-    r"|(?:yours )?(?:sincerely|truly|faithfully)|warmly|all the best|take care|thanks again|(?:viele|beste) grüße"
-    r"|mit freundlichen grüßen|cordialement|saludos|un saludo|atentamente)"
-    r"(?:[,.!]? ?$|,(?: (?:from|at|the|team|support|[A-ZÀ-Þ][\w.,'-]{0,30})){1,6}$)",
-    re.M,
+    rf"(?:^|(?<=[.!] )){GOODBYE}(?:[,.!]? ?$|,(?: (?:from|at|the|team|support|[A-ZÀ-Þ][\w.,'-]{{0,30}})){{1,6}}$)", re.M
 )
 _CLOSING = re.compile(r"\n\n[A-Z][a-z]{1,12}(?: [A-Za-z]{1,12}){0,2},(?:\n(?:[A-Z][\w'-]{0,20} ?\b){1,4}){1,2}\Z")
 _OPENER = re.compile(

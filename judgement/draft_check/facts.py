@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from judgement.draft_check.numbers import quantities, supported
-from judgement.draft_check.text import ADDRESS, LINK, sentences, squash, without_links
+from judgement.draft_check.text import ADDRESS, LINK, parts_of, squash, without_links
 
 _PHONE = re.compile(r"(?<![\w.-])(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,4}\) ?|\d{1,4}[ -]){1,4}\d{3,7}(?![\w-])|\+\d{8,15}")
 _ID = re.compile(r"\b[A-Z]{1,10}-\d[\dA-Z-]{0,20}\b|#\d{2,12}\b")
@@ -62,7 +62,7 @@ class _Facts:
         # Scraping glues the next sentence to a link.
         self.links = {_link(form) for link in links for form in (link, re.split(r"\.(?=[A-Z][a-z])", link)[0])}
         self.links |= {form for link in self.links for form in (link.partition("#")[0], link.partition("/")[0] + "/")}
-        self.numbers = [found for part in sentences(without_links(known)) for found in quantities(part)]
+        self.numbers = [found for part in parts_of(without_links(known)) for found in quantities(part)]
         self.their_numbers = list(quantities(without_links(mail)))
 
     def invented(self, part: str) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from backends.language import detect_language
 from judgement.draft_check.courtesy import is_frame, statement
-from judgement.draft_check.text import ADDRESS, LINK, listed, sentences, squash, tokens, without_links
+from judgement.draft_check.text import ADDRESS, LINK, listed, parts_of, squash, tokens, without_links
 
 _PATTERNS = {
     "placeholder": re.compile(
@@ -50,7 +50,7 @@ def form_faults(draft: str, mail: str, known: str) -> dict[str, str]:
             if match.group().lower() not in known.lower():
                 faults[name] = match.group()
                 break
-    parts, flat = sentences(draft), squash(known)
+    parts, flat = parts_of(draft), squash(known)
     found = {
         "echo": _echo(parts, mail, flat),
         "repetition": _repetition(draft, parts, flat),
@@ -106,7 +106,7 @@ def _cut_off(draft: str, parts: list[str], known: str) -> str | None:
         return last
     # Without a full stop, it must be a list item, or end where a sentence of an article ends.
     tail = "".join(words[-2:])
-    if any(squash(part).endswith(tail) for part in sentences(known)):
+    if any(squash(part).endswith(tail) for part in parts_of(known)):
         return None
     items = re.findall(r"^ {0,8}(?:\d{1,2}[.)]|[-*•]) (.*)", draft, re.M)
     return None if len(items) > 1 and last in items[-1] and not items[-2].rstrip().endswith(".") else last

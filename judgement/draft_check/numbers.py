@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from judgement.draft_check.text import content, stem, without_links
+from basics.stems import stem
+from judgement.draft_check.text import content, without_links
 
 _UNITS_TO_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
 sixteen seventeen eighteen nineteen"""

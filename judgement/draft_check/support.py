@@ -9,7 +9,7 @@ from backends.encoders.inference import ENTAILER, embed, score_pairs
 from judgement.draft_check import conflicts
 from judgement.draft_check.numbers import misplaced_number, respelled
 from judgement.draft_check.procedures import borrowed_step
-from judgement.draft_check.text import content, plain, sentences, squash, tokens
+from judgement.draft_check.text import content, parts_of, plain, squash, tokens
 
 _MOVE = content("click")[0]
 # Chances from the entailment model.
@@ -54,7 +54,7 @@ _SWEEPING = re.compile(
 
 class Evidence:
     def __init__(self, sources: Sequence[str], mail: str) -> None:
-        self._parts = [plain(part) for source in sources for part in sentences(source)]
+        self._parts = [plain(part) for source in sources for part in parts_of(source)]
         self._words = [set(content(part)) for part in self._parts]
         self._known = frozenset().union(*self._words)
         self._asked = frozenset(content(mail))

@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+from basics.sentences import sentences
+from basics.stems import stem
+
 LINK = re.compile(
     r"(?:\b(?:https?|ftp)://|\bwww\.)[^\s<>\"\])]+"
     r"|(?<![\w@./-])(?:[a-z0-9-]{1,63}\.){1,6}(?:(?:com|org|net|io|co|app|dev|ai|info|me|ly|uk|de|fr|eu|example|test)"
@@ -10,12 +13,8 @@ LINK = re.compile(
 )
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}")
 
-_BREAK = re.compile(
-    r"(?<=[.!?。])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<![ap]\.m\.)\s"
-    r"|(?<=[.!?][\"”)])\s(?=[A-Z])|(?<=[a-z )][.!?])(?=[A-Z][a-z])"
-    # A line that goes on in lower case was wrapped.
-    r"|\n(?![ \t]{0,12}[a-z])|(?<=\n)\n|(?<=[:,;]) (?=\(?\d{1,2}[.)] [A-Za-z])"
-)
+# A line that goes on in lower case was wrapped. Steps may also be numbered within a line.
+_NEW_ITEM = re.compile(r"\n(?![ \t]{0,12}[a-z])|(?<=[:,;]) (?=\(?\d{1,2}[.)] [A-Za-z])")
 _MARKER = re.compile(r"[\s#>•–-]*(?:\*\s+)?(?:\**step \d{1,2}\b[ *]{0,3}[:.)|-]?\**|\(?\d{1,2}[.)](?!\d))?\s*", re.I)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _GLUED = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
@@ -61,10 +60,10 @@ _SAME = {
 }
 
 
-def sentences(text: str) -> list[str]:
-    """Exact substrings of the text, without the bullets and numbers of lists."""
+def parts_of(text: str) -> list[str]:
+    """Sentences and list items as exact substrings of the text, without the bullets and numbers of lists."""
     found = []
-    for piece in _BREAK.split(text):
+    for piece in (sentence for item in _NEW_ITEM.split(text) for sentence in sentences(item)):
         marker = _MARKER.match(piece)
         piece = piece[marker.end() if marker else 0 :].rstrip()
         if _WORD.search(piece):
@@ -90,19 +89,6 @@ def tokens(text: str) -> list[str]:
 def squash(text: str) -> str:
     """Letters and digits alone, so that a copy matches whatever became of spaces and punctuation."""
     return "".join(tokens(text))
-
-
-@lru_cache(maxsize=8192)
-def stem(word: str) -> str:
-    if word.endswith(("ies", "ied")) and len(word) > 4:
-        return word[:-3] + "y"
-    if word.endswith("s") and not word.endswith(("ss", "us")) and len(word) > 3:
-        word = word[:-1]
-    for ending in ("able", "ing", "ed", "ion", "ly", "e"):
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            word = word.removesuffix(ending)
-            break
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha() else word
 
 
 _SAME_STEM = {stem(word): stem(first) for word, first in _SAME.items()}

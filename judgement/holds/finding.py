@@ -1,15 +1,22 @@
 """Runs every check over a mail, within a fixed amount of work."""
 
+import re
+from collections.abc import Iterator
+
 from backends.language import detect_language
+from basics.sentences import paragraphs, sentences, tidy
 from cases.holds import Hold
 from judgement.holds.foreign import foreign_language, is_names
 from judgement.holds.meaning import ROUTINE, examples, judge
-from judgement.holds.sentences import paragraphs, sentences, tidy, windows
 from judgement.holds.words import holds_by_words, is_disclaimer
 
 _MAX_CHARACTERS = 100_000
 _MAX_WINDOWS = 80  # about 800 words, and under a second
 _SHOWN_CHARACTERS = 160
+_WINDOW_WORDS = 30
+_CLAUSES_FROM = 16  # words; a shorter sentence does not water down any of its clauses
+_MIN_CLAUSE_WORDS = 5
+_CLAUSE_START = re.compile(r"(?<=[,;:]) (?=and |but |so |though |although |also |because )|; | [-–—] | (?=but |also )")
 
 _THRESHOLD = 0.45
 # "We're closed today" means one thing before a how-to question, and another before a plea for help.
@@ -41,6 +48,18 @@ def find_sensitive(subject: str, body: str) -> dict[str, str]:
     if len(pieces) > _MAX_WINDOWS or max(len(subject), len(body), len(body_text)) > _MAX_CHARACTERS:
         found[Hold.COMPLEX] = "It is too long to check in full."
     return {hold.value: detail for hold, detail in found.items()}
+
+
+def windows(sentence: str) -> Iterator[str]:
+    """The sentence, in overlapping parts if it is long, and the clauses of a longer one."""
+    words = sentence.split()
+    step = _WINDOW_WORDS * 2 // 3
+    for start in range(0, max(len(words) - _WINDOW_WORDS + step, 1), step):
+        yield " ".join(words[start : start + _WINDOW_WORDS])
+    if len(words) >= _CLAUSES_FROM:
+        for clause in _CLAUSE_START.split(sentence):
+            if _MIN_CLAUSE_WORDS <= len(clause.split()) < min(len(words), _WINDOW_WORDS):
+                yield clause
 
 
 def _gist(subject: list[str], body: list[str]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from cases.holds import Hold
 from cases.model import Intent, Urgency
-from judgement.holds import find_sensitive
+from judgement.holds.finding import find_sensitive
 
 Holds = dict[str, str]
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.encoders.inference import E5, EMBEDDER, Vectors, embed
+from basics.courtesies import without_greeting, without_signature
+from basics.sentences import sentences
 from cases.storage.examples import MAX_BODY, MAX_SUBJECT
 
 Terms = tuple[NDArray[np.uint32], Vectors]  # sorted hashes, and a value for each
@@ -16,14 +18,7 @@ _TOKENS = 128  # people say what they want early, and time grows with length
 _CHARACTERS = 1500
 
 _PREFIX = re.compile(r"^(\s*(re|fwd?|aw):)+", re.I)
-_GREETING = re.compile(r"^(hi|hello|hey|dear|good (morning|afternoon|evening))( [\w.]+){0,3} ?[,!:]\s+(?=\S)", re.I)
 _PLEASANTRY = re.compile(r"^(i )?hope (you|this|all)\b[^.!?,\n]{0,40}\b(well|good|great|fine)[.!]\s+(?=\S)", re.I)
-_SIGN_OFF = re.compile(
-    r"\n *((many )?thanks( in advance)?|thank you|(best |kind |warm )?(regards|wishes)|(all the )?best|cheers"
-    r"|(yours )?(sincerely|faithfully)|thanks (a lot|so much|again)|sent from my \w+|--)"
-    r"[,.! ]*(\n[^\n?]{0,60}){0,6}\Z",
-    re.I,
-)
 _WORD = re.compile(r"\w+(?:'\w+)?|[?!$€£]")
 
 # Each joins phrases that mean the same, which a few hundred examples could not teach one by one.
@@ -53,8 +48,7 @@ def gist(subject: str, body: str) -> str:
     """Without greeting and signature, which would drown a short message."""
     subject = _PREFIX.sub("", subject.strip()[:MAX_SUBJECT]).strip()
     body = body.strip()[:MAX_BODY].replace("\r\n", "\n")
-    for courtesy in (_GREETING, _PLEASANTRY, _SIGN_OFF):
-        body = courtesy.sub("", body)
+    body = without_signature(_PLEASANTRY.sub("", without_greeting(body) or body))
     return f"{subject}\n{body}".strip().replace("’", "'").encode(errors="replace").decode()
 
 
@@ -74,7 +68,7 @@ def centred(meanings: NDArray[np.float16], centre: Vectors) -> Vectors:
 def wording(text: str) -> Terms:
     """Words and pairs of words, the same for the opening alone, pieces of words, and cues."""
     text = text[:_CHARACTERS].lower()
-    opening = re.split(r"\n|(?<=[.?!])\s", text, maxsplit=1)[0]
+    opening = next(iter(sentences(text.partition("\n")[0])), "")
     padded = [f" {word} " for word in text.split()]
     groups = {
         "word": _grams(text),

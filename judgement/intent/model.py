@@ -1,9 +1,7 @@
 """A trained classifier: plain arrays, and the arithmetic that applies them."""
 
-import io
 from dataclasses import dataclass
 from typing import get_args
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,17 +46,3 @@ class Model:
 
     def known_meanings(self) -> dict[str, NDArray[np.float16]]:
         return {key.decode(): meaning for key, meaning in zip(self.keys, self.meanings, strict=True)}
-
-    def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
-        np.savez(buffer, **vars(self))
-        return buffer.getvalue()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Model | None":
-        """None when it is damaged: it can always be trained again."""
-        try:
-            with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-                return cls(**arrays)
-        except (BadZipFile, EOFError, TypeError, ValueError):
-            return None

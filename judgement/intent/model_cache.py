@@ -1,19 +1,19 @@
 """Keeps trained models: the shipped one in the user's cache folder, and the taught one in Redis for all workers."""
 
 import hashlib
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import cast
 
-import platformdirs
-from filelock import FileLock
 from redis import Redis
 
 from backends.encoders.inference import EMBEDDER
+from basics import courtesies, sentences
 from cases.storage import keys
 from cases.storage.examples import Examples
+from judgement import ridge
 from judgement.intent.model import Model
+from judgement.saved import Arrays, packed, trained_once, unpacked
 
 _TRAINING_SECONDS = 300
 _RECIPE = ("examples.jsonl", "unclear.jsonl", "features.py", "model.py", "training.py")
@@ -24,23 +24,14 @@ _current: dict[str, Model] = {}  # at most one, by the version of its examples
 @cache
 def _recipe() -> str:
     """Changes with anything that a model depends on, so that an upgrade never uses an older release's."""
-    files = b"".join(Path(__file__).with_name(name).read_bytes() for name in _RECIPE)
+    shared = [Path(str(module.__file__)) for module in (courtesies, sentences, ridge)]
+    files = b"".join(path.read_bytes() for path in [*map(Path(__file__).with_name, _RECIPE), *shared])
     return hashlib.sha256(files + EMBEDDER.encode()).hexdigest()[:16]
 
 
 @cache
 def shipped_model() -> Model:
-    path = platformdirs.user_cache_path("support-triage") / "classifier" / f"{_recipe()}.npz"
-    if model := _read(path):
-        return model
-    with suppress(OSError):  # a read-only cache costs time, and nothing else
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
-            if not (model := _read(path)):
-                model = _train_shipped()
-                path.with_suffix(".part").write_bytes(model.to_bytes())
-                path.with_suffix(".part").replace(path)
-    return model or _train_shipped()
+    return Model(**trained_once("classifier", _recipe(), _train_shipped))
 
 
 def current_model(redis: Redis | None, *, may_lag: bool = True) -> Model:
@@ -61,21 +52,15 @@ def current_model(redis: Redis | None, *, may_lag: bool = True) -> Model:
     return model
 
 
-def _read(path: Path) -> Model | None:
-    try:
-        return Model.from_bytes(path.read_bytes())
-    except OSError:
-        return None
-
-
 def _stored(redis: Redis) -> Model | None:
-    return Model.from_bytes(cast(bytes | None, redis.hget(keys.EXAMPLES_MODEL, "arrays")) or b"")
+    arrays = unpacked(cast(bytes | None, redis.hget(keys.EXAMPLES_MODEL, "arrays")) or b"")
+    return Model(**arrays) if arrays else None
 
 
-def _train_shipped() -> Model:
+def _train_shipped() -> Arrays:
     from judgement.intent.training import train  # with SciPy, which judging does not need
 
-    return train([], {})
+    return vars(train([], {}))
 
 
 def _train_and_share(redis: Redis, version: str, last: Model | None) -> Model:
@@ -85,7 +70,7 @@ def _train_and_share(redis: Redis, version: str, last: Model | None) -> Model:
 
         examples = Examples(redis)
         model = train(examples.all(), (last or shipped_model()).known_meanings())
-        examples.keep_model(version, {"recipe": _recipe().encode(), "arrays": model.to_bytes()})
+        examples.keep_model(version, {"recipe": _recipe().encode(), "arrays": packed(vars(model))})
         return model
     finally:
         redis.delete(keys.EXAMPLES_TRAINING)

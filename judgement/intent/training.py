@@ -1,4 +1,4 @@
-"""Fits the model. Ridge regression has one solution and no random start, so equal examples give equal models."""
+"""Fits the classifier's model."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +8,7 @@ from scipy import sparse
 
 from backends.encoders.inference import Vectors
 from cases.storage.examples import Example, text_key
+from judgement import ridge
 from judgement.intent import features
 from judgement.intent.model import INTENTS, URGENCIES, Model, softmax
 from judgement.intent.shipped import shipped_examples, unclear_mails
@@ -62,28 +63,17 @@ def _calibrated(
     left_out = np.zeros_like(targets)
     for number in range(_FOLDS):
         seen, unseen = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-        fitted = _ridge(dense[seen], wording[seen], targets[seen], weight[seen])
+        fitted = _fit(dense[seen], wording[seen], targets[seen], weight[seen])
         left_out[unseen] = dense[unseen] @ fitted[: dense.shape[1]] + wording[unseen] @ fitted[dense.shape[1] :]
 
     def surprise(scale: float) -> float:
         return float(-np.log(softmax(left_out * scale)[np.arange(len(labels)), labels] + 1e-9).mean())
 
     scale: float = min((step / 4 for step in range(4, 49)), key=surprise)
-    return _ridge(dense, wording, targets, weight) * scale
+    return _fit(dense, wording, targets, weight) * scale
 
 
-def _ridge(dense: Vectors, wording: sparse.csr_array, targets: Vectors, weight: NDArray[np.float64]) -> Vectors:
-    """Conjugate gradients on the dual, which never builds a matrix of all pairs of examples."""
-    penalty = (_PENALTY / weight[:, None]).astype(np.float32)
-    solution, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
-    size = (residual**2).sum(axis=0)
-    for _ in range(200):
-        if size.max() < 1e-6 * len(targets):
-            break
-        image = dense @ (dense.T @ direction) + wording @ (wording.T @ direction) + penalty * direction
-        step = size / ((direction * image).sum(axis=0) + 1e-20)
-        solution += step * direction
-        residual -= step * image
-        size, before = (residual**2).sum(axis=0), size
-        direction = residual + size / (before + 1e-20) * direction
+def _fit(dense: Vectors, wording: sparse.csr_array, targets: Vectors, weight: NDArray[np.float64]) -> Vectors:
+    """A weight for each feature. The matrix of all pairs of examples is never built."""
+    solution = ridge.fit(lambda by: dense @ (dense.T @ by) + wording @ (wording.T @ by), targets, _PENALTY, weight)
     return np.vstack([dense.T @ solution, wording.T @ solution])

@@ -2,6 +2,8 @@
 
 import re
 
+from basics.stems import stem
+
 
 def _any(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
@@ -75,15 +77,6 @@ LEAD_IN = _any(
     r"^(?:(?:and|oh|but|firstly|first of all|first off)\b[\s,:]+|first(?: question| thing| issue)?[,:] |(?:one|two"
     r"|three)[,:] )+"
 )
-GREETING = _any(
-    r"^(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day))\b(?: (?:sir|madam|team|support|there)\b)?"
-    rf"(?:(?: (?!{_QUESTION}|i\b|we\b|my\b)[\w.]+){{0,3}}(?: ?[-–—,!:.]+|$))?\s*"
-)
-FAREWELL = _any(
-    r"^(?:(?:many |with )?thanks?(?: you)?(?: (?:a lot|so much|very much|again|in advance|for (?:your|the|any) \w+))*"
-    r"|thx|cheers|(?:\w+ )?regards|(?:all the )?best(?: wishes)?|(?:yours )?sincerely|yours|sent from my \w+|--)"
-    r"(?:[,.!]+(?: (?-i:[A-Z])[\w.]*){0,3})?\s*$"
-)
 BOILERPLATE = _any(r"intended recipient|e-?mail.{0,40}\bconfidential|received this.{0,20} in error|before printing")
 # Praise and facts about the writer, which need no answer.
 BACKGROUND = _any(
@@ -153,9 +146,7 @@ _PLAIN = frozenset(_PLAIN_TEXT.split())
 
 
 def topic_words(text: str) -> set[str]:
-    """Roughly stemmed, so that "exports" meets "exporting"."""
-    words = re.findall(r"[a-z]{2,}", text.lower())
-    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:7] for word in words if word not in _PLAIN}
+    return {stem(word) for word in re.findall(r"[a-z]{2,}", text.lower()) if word not in _PLAIN}
 
 
 def points_back(text: str) -> bool:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from itertools import pairwise
 
-from judgement.holds.sentences import paragraphs, sentences, tidy
+from basics.courtesies import is_sign_off, without_greeting
+from basics.sentences import paragraphs, sentences, tidy
 from judgement.requests import cues
 
 _MAX_SENTENCE = 600  # characters; anything longer is pasted
@@ -53,7 +54,7 @@ def parts_of(text: str) -> list[Part]:
         in_evidence = _introduces_evidence(block[-80:])
         opening, joint = (Opening.ITEM if marker else Opening.PARAGRAPH), "\n" + marker
         for sentence in sentences(block if parts else _without_greeting(block)):
-            if cues.FAREWELL.match(sentence):
+            if is_sign_off(sentence):
                 signed = bool(parts)
                 continue
             for clause_joint, clause in _clauses(sentence if parts else _without_announcement(sentence)):
@@ -67,9 +68,9 @@ def parts_of(text: str) -> list[Part]:
 
 
 def _without_greeting(block: str) -> str:
-    greeting = cues.GREETING.match(block)
-    # In "Hello calendar is broken." the words after the greeting are no name.
-    return block[greeting.end() :] if greeting and not _is_request(greeting[0]) else block
+    rest = without_greeting(block)
+    # In "Hello export fails, and..." the words after the greeting are no name.
+    return block if _is_request(block.removesuffix(rest)) else rest
 
 
 def _introduces_evidence(ending: str) -> bool:
@@ -112,7 +113,7 @@ def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
 def _set_apart(line: str) -> str:
     """Keeps a line that begins something from being joined to a long line above it."""
     line = line.strip()
-    begins = not line[:1].islower() and (cues.MACHINE_TEXT.match(line) or cues.FAREWELL.match(line))
+    begins = not line[:1].islower() and (cues.MACHINE_TEXT.match(line) or is_sign_off(line))
     return "\n" + line if begins or _MARKER.match(line) else line
 
 

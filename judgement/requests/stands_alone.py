@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from backends.encoders.inference import EMBEDDER, Vectors, embed
+from judgement import ridge
+from judgement.labelled import labelled_lines
 
 _MAX_TOKENS = 64  # as in the hold rules, whose embeddings are then found in the cache
 _RIDGE = 0.3
@@ -19,21 +19,12 @@ def embedded(texts: Sequence[str]) -> Vectors:
 def standing(vectors: Vectors) -> Vectors:
     """About 1 for "How do I print?", and about -1 for "Has anyone else reported this?"."""
     known, weights = _model()
-    return _kernel(vectors, known) @ weights
-
-
-def _kernel(first: Vectors, second: Vectors) -> Vectors:
-    return np.asarray(np.exp(first @ second.T - 1), np.float32)
+    return ridge.gaussian(vectors, known) @ weights
 
 
 @cache
 def _model() -> tuple[Vectors, Vectors]:
-    labelled, label = {}, 0
-    for line in Path(__file__).with_name("examples.txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("["):
-            label = 1 if line == "[request]" else -1
-        elif line and not line.startswith("#"):
-            labelled[line] = label
+    labelled = labelled_lines(Path(__file__).with_name("examples.txt"))
     known = embedded(list(labelled))
-    weights = np.linalg.solve(_kernel(known, known) + _RIDGE * np.eye(len(known)), list(labelled.values()))
-    return known, weights.astype(np.float32)
+    wanted = [1 if label == "request" else -1 for label in labelled.values()]
+    return known, ridge.fit(ridge.gaussian(known, known), wanted, _RIDGE)

@@ -12,8 +12,8 @@ from cases.storage.store import CaseStore
 from desk import teaching
 from judgement.intent import Classifier, model_cache, training
 from judgement.intent.features import gist
-from judgement.intent.model import Model
 from judgement.intent.shipped import shipped_examples
+from judgement.saved import unpacked
 
 JARGON = [
     Example("", f"{start} the zorblat {end}", "billing")
@@ -113,7 +113,7 @@ def test_another_process_judges_alike_without_training(redis_server, redis):
 def test_mail_does_not_wait_while_another_process_trains(redis, no_training):
     Classifier(None).prepare()
     Examples(redis).add(JARGON)
-    redis.set(model_cache._TRAINING, "elsewhere")
+    redis.set(keys.EXAMPLES_TRAINING, "elsewhere")
     no_training()
     assert Classifier(redis).judge("", JARGON[0].body).intent == "billing"
 
@@ -123,7 +123,7 @@ def test_a_damaged_model_is_trained_again(redis):
     redis.hset(keys.EXAMPLES_MODEL, "arrays", redis.hget(keys.EXAMPLES_MODEL, "arrays")[:1000])
     model_cache._current.clear()
     assert Classifier(redis).judge("", "The zorblat for May").intent == "billing"
-    assert Model.from_bytes(redis.hget(keys.EXAMPLES_MODEL, "arrays"))
+    assert unpacked(redis.hget(keys.EXAMPLES_MODEL, "arrays"))
 
 
 def test_erasing_a_person_removes_their_mail_and_the_model(redis):

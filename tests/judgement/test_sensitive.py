@@ -10,7 +10,7 @@ import pytest
 
 from backends.language import detect_language
 from judgement.holds import find_sensitive, meaning
-from judgement.holds.sentences import windows
+from judgement.holds.finding import windows
 from judgement.holds.words import holds_by_words
 
 FRIENDLY = (
@@ -110,11 +110,11 @@ def test_a_mail_with_more_sentences_than_are_read_is_held():
 
 def test_the_model_is_cached_and_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch):
     meaning.judge(["This loads the encoders before the cache folder moves."])
-    monkeypatch.setattr(meaning.platformdirs, "user_cache_path", lambda name: tmp_path)
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path)
     monkeypatch.setattr(meaning, "examples", lambda: {"Pay me back.": "money", "Hello.": "routine"})
     load = meaning._model.__wrapped__
     first = load()
-    (path,) = (tmp_path / "holds").iterdir()
+    (path,) = (tmp_path / "holds").glob("*.npz")
     path.write_bytes(path.read_bytes()[:100])
     load()
     monkeypatch.setattr(meaning, "_train", None)
