@@ -118,7 +118,7 @@ def build_graph(saver: BaseCheckpointSaver[Any] | None) -> Graph:
 
 
 def diagram() -> str:
-    """The graph in Mermaid, as the architecture page shows it."""
+    """Every edge of the graph, in Mermaid."""
     edges = build_graph(None).get_graph().edges
     names = {START: "START([mail])", END: "END([done])"}
     lines = [
