@@ -41,7 +41,7 @@ def read(path: Path) -> Document:
 def _parse(data: bytes, suffix: str) -> Document:
     if suffix == ".pdf":
         return read_pdf(data)
-    text = decode_text_file(data, never=()).lstrip("\ufeff").rstrip("\x00\x1a")
+    text = decode_text_file(data, among=None).lstrip("\ufeff").rstrip("\x00\x1a")
     if len(re.findall("[\x00-\x08\ufffd]", text)) > max(3, len(text) / 20):
         raise Unreadable("The file does not hold text.")
     text = re.sub(r"\x1b\[[\d;]*m|\x00", "", text)  # colour codes come with output pasted from a terminal

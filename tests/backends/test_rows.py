@@ -40,3 +40,8 @@ def test_rows_are_read_as_spreadsheets_save_them(rows, content):
 def test_a_broken_file_is_refused_with_the_cause(rows, content, why):
     with pytest.raises(SettingsError, match=why):
         rows(content)
+
+
+@pytest.mark.parametrize("name", ["Zoë", "Þór", "Søren", "Niccolò", "Åsa", "O’Brien", "5 €"])
+def test_a_lone_accent_from_windows_is_not_taken_for_another_script(rows, name):
+    assert rows(f"subject,body\nHello,{name}\n".encode("cp1252")) == [("Hello", name)]
