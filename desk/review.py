@@ -31,9 +31,12 @@ def outcome(case: Case) -> str:
 def review_queue(reviewer: Reviewer) -> bool:
     """False if the reviewer quit before the end."""
     seen: set[tuple[str, int]] = set()
-    while waiting := [case for case in reviewer.store.needing_person() if (case.id, case.revision) not in seen]:
-        case = waiting[0]
-        console().rule(f"{len(waiting)} to go")
+    while True:
+        ids = reviewer.store.needing_person_ids()
+        unseen = (case for case in reviewer.store.each(ids, at_once=1) if (case.id, case.revision) not in seen)
+        if not (case := next(unseen, None)):
+            break
+        console().rule(f"{len(set(ids) - {id_ for id_, _ in seen} | {case.id})} to go")
         print_case(case, audit=False)
         if sys.stdin.isatty():
             _discard_early_keys()
@@ -47,8 +50,7 @@ def review_queue(reviewer: Reviewer) -> bool:
             seen.add((case.id, case.revision))
         except TriageError as error:
             warn(str(error))
-    left = len(reviewer.store.needing_person())
-    say(f"End of the queue. Still waiting: {left}." if left else "Nothing waits for a person.")
+    say(f"End of the queue. Still waiting: {len(ids)}." if ids else "Nothing waits for a person.")
     return True
 
 

@@ -76,8 +76,7 @@ class Advancer:
                 log.warning("case=%s was taken over while this worker stalled", case_id)
                 self._drop_late_checkpoints(seen)
                 return True
-            if done.finished:
-                self._threads.drop(case_id, done.run, keep_steps=True)
+            self._drop_ended_runs(done, keep_steps=True)
         # Read after the release: a wake-up that came while we held the lease was dropped.
         if not (case := store.peek(case_id)):
             return True
@@ -92,5 +91,10 @@ class Advancer:
         """Checkpoints are written without a look at the lease, so ours may have outlived the case."""
         if not (case := CaseStore(self._redis).peek(seen.id)):
             self._threads.drop(seen.id, seen.run + _RUNS_IN_ONE_TURN, keep_steps=False)
-        elif dead_runs := case.run if case.finished else case.run - 1:
-            self._threads.drop(seen.id, dead_runs, keep_steps=False)
+        else:
+            self._drop_ended_runs(case, keep_steps=False)
+
+    def _drop_ended_runs(self, case: Case, *, keep_steps: bool) -> None:
+        """Also while the case is open: each run holds the text of all the unanswered mail before it."""
+        if last_ended := case.run if case.finished else case.run - 1:
+            self._threads.drop(case.id, last_ended, keep_steps=keep_steps)

@@ -52,6 +52,7 @@ thread = _family("thread:{}", Kind.DERIVED)  # the plain saver's checkpoints
 status = _family("status:{}", Kind.DERIVED)
 IDS = _key("ids", Kind.DERIVED)
 NEEDS_PERSON = _key("needs-person", Kind.DERIVED)
+STAMPS = _key("needs-person:stamps", Kind.DERIVED)
 DUE = _key("due", Kind.DERIVED)
 MODEL_QUEUE = _key("model-queue", Kind.DERIVED)
 UNFILED_REPLIES = _key("unfiled", Kind.DERIVED)
@@ -73,6 +74,7 @@ limit = _family("limit:{}", Kind.KEPT)
 
 # The store itself
 FORMAT = _key("format", Kind.PASSING)
+STEPS_DONE = _key("format:steps-done", Kind.PASSING)  # of cases.storage.migrations
 SAVER = _key("saver", Kind.PASSING)
 RESTORING = _key("restoring", Kind.PASSING)
 RESTORED_AT = _key("restored-at", Kind.KEPT)

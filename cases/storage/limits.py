@@ -52,4 +52,7 @@ def sender_limit_name(address: str) -> str:
 
 
 def forget_limit(redis: Redis, name: str) -> None:
-    redis.delete(keys.limit(name))
+    """Also the windows under `name:`, in which a pause's backlog is counted."""
+    for key in redis.scan_iter(keys.limit("*"), count=2000):
+        if (key.decode().lower() + ":").startswith(keys.limit(name).lower() + ":"):
+            redis.delete(key)

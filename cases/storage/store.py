@@ -15,6 +15,7 @@ from cases.model import Case, Mail, Status, new_id
 from cases.records import Change
 from cases.storage import keys
 from cases.storage.connection import atomically, texts
+from cases.storage.documents import from_document, to_document
 from cases.storage.lease import Lease
 from cases.storage.packing import pack, unpack
 
@@ -22,12 +23,24 @@ _CHUNK = 200
 _RANK_STEP = 1e10  # more seconds than any timestamp has, so urgency sorts before age
 
 
-def _parsed(stored: object) -> Case:
-    return Case.model_validate_json(unpack(cast(bytes, stored)))
+def stamp(case: Case) -> str:
+    """For a case that needs a person: a word that is new at each write, and the ticket if it is a "fixed" notice."""
+    return f"{new_id()} {case.mails[0].fixed_ticket}" if case.needs_person else ""
 
 
 def most_urgent_first(case: Case) -> float:
     return case.rank * _RANK_STEP + case.mails[0].received_at.timestamp()
+
+
+def _scores(case: Case) -> dict[str, float | None]:
+    """Its place in each index, or None where it has none."""
+    return {
+        keys.status(case.status): case.mails[0].received_at.timestamp(),
+        keys.NEEDS_PERSON: most_urgent_first(case) if case.needs_person else None,
+        keys.DUE: case.wake_at,
+        keys.UNFILED_REPLIES: next((r.at.timestamp() for r in case.replies if r.unfiled), None),
+        keys.MODEL_QUEUE: most_urgent_first(case) if case.model_wait_since else None,
+    }
 
 
 class CaseStore:
@@ -142,16 +155,9 @@ class CaseStore:
                     pipe.hdel(keys.LINKS, name)
             pipe.delete(keys.case(case.id), keys.steps(case.id), *(keys.raw_mail(mail.key) for mail in case.mails))
             pipe.sadd(keys.SEEN_MAIL, *(mail.key for mail in case.mails))
-            for index in (
-                keys.IDS,
-                keys.NEEDS_PERSON,
-                keys.DUE,
-                keys.MODEL_QUEUE,
-                keys.UNFILED_REPLIES,
-                keys.CLOSED,
-                keys.status(case.status),
-            ):
+            for index in (keys.IDS, keys.CLOSED, *_scores(case)):
                 pipe.zrem(index, case.id)
+            pipe.hdel(keys.STAMPS, case.id)
             pipe.zadd(keys.FINISHED_RUNS, {case.thread_id: 0})
             return case
 
@@ -177,11 +183,24 @@ class CaseStore:
         return self.get(ids[0])
 
     def needing_person(self) -> list[Case]:
-        return self._load(texts(self.redis.zrange(keys.NEEDS_PERSON, 0, -1)))
+        """All of them, which may be many."""
+        return list(self.each(self.needing_person_ids()))
+
+    def needing_person_ids(self, limit: int = 0) -> list[str]:
+        """Most urgent first. With no limit, all."""
+        return texts(self.redis.zrange(keys.NEEDS_PERSON, 0, limit - 1))
+
+    def stamps(self) -> dict[str, str]:
+        """The `stamp` of each case that needs a person, most urgent first. One that is still in format 1 has none."""
+        ids, stamps = self.needing_person_ids(), cast(dict[bytes, bytes], self.redis.hgetall(keys.STAMPS))
+        return {id_: stamps.get(id_.encode(), b"").decode() for id_ in ids}
+
+    def notices_needing_person(self) -> list[Case]:
+        likely = (id_ for id_, stamp in self.stamps().items() if not stamp or stamp.partition(" ")[2])
+        return [case for case in self.each(likely) if case.mails[0].fixed_ticket]
 
     def with_status(self, *statuses: Status) -> list[Case]:
-        ids = {id_ for status in statuses for id_ in texts(self.redis.zrange(keys.status(status), 0, -1))}
-        return sorted(self._load(ids), key=most_urgent_first)
+        return sorted(self.each(self.ids(statuses)), key=most_urgent_first)
 
     def counts(self) -> dict[Status, int]:
         pipe = self.redis.pipeline()
@@ -207,10 +226,10 @@ class CaseStore:
             pipe.zrangebyscore(keys.status(status), low, high, withscores=True)
         return [id_.decode() for _, id_ in sorted((at, id_) for found in pipe.execute() for id_, at in found)]
 
-    def each(self, ids: Iterable[str]) -> Iterator[Case]:
+    def each(self, ids: Iterable[str], at_once: int = _CHUNK) -> Iterator[Case]:
         """A few at a time. A case that has been removed is left out."""
         remaining = iter(ids)
-        while chunk := list(islice(remaining, _CHUNK)):
+        while chunk := list(islice(remaining, at_once)):
             yield from self._load(chunk)
 
     def linked(self, wanted: list[str]) -> list[Case]:
@@ -237,7 +256,7 @@ class CaseStore:
 
     @staticmethod
     def _peek(redis: Redis, case_id: str) -> Case | None:
-        return _parsed(stored) if (stored := redis.get(keys.case(case_id))) else None
+        return from_document(cast(bytes, stored)) if (stored := redis.get(keys.case(case_id))) else None
 
     def _read(self, redis: Redis, case_id: str) -> Case:
         if not (case := self._peek(redis, case_id)):
@@ -250,12 +269,15 @@ class CaseStore:
 
     def _load(self, ids: Iterable[str]) -> list[Case]:
         names = [keys.case(id_) for id_ in ids]
-        return [_parsed(stored) for stored in (self.redis.mget(names) if names else []) if stored]
+        return [from_document(cast(bytes, stored)) for stored in (self.redis.mget(names) if names else []) if stored]
 
     @staticmethod
     def _write(pipe: Pipeline, case: Case, before: Case | None) -> None:
-        document = case.model_dump_json().encode()
-        pipe.set(keys.case(case.id), pack(document) if case.finished else document)
+        pipe.set(keys.case(case.id), to_document(case))
+        if case.needs_person:
+            pipe.hset(keys.STAMPS, case.id, stamp(case))
+        else:
+            pipe.hdel(keys.STAMPS, case.id)
         if before is None:
             pipe.zadd(keys.IDS, {case.id: 0})
         elif before.status != case.status:
@@ -271,14 +293,7 @@ class CaseStore:
                 pipe.zadd(keys.FINISHED_RUNS, {case.thread_id: time.time()})
         elif before and before.finished:
             pipe.zrem(keys.CLOSED, case.id)
-        scores = {
-            keys.status(case.status): case.mails[0].received_at.timestamp(),
-            keys.NEEDS_PERSON: most_urgent_first(case) if case.needs_person else None,
-            keys.DUE: case.wake_at,
-            keys.UNFILED_REPLIES: next((r.at.timestamp() for r in case.replies if r.unfiled), None),
-            keys.MODEL_QUEUE: most_urgent_first(case) if case.model_wait_since else None,
-        }
-        for index, score in scores.items():
+        for index, score in _scores(case).items():
             if score is None:
                 pipe.zrem(index, case.id)
             else:

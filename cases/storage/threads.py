@@ -16,13 +16,8 @@ Step = tuple[str, int, str, list[str]]  # the checkpoint's id, its number, its t
 
 _MOST_KEYS = 10_000  # that RediSearch hands over at once
 _BRANCH = "branch:to:"
-_PATHS = (
-    "$.checkpoint_id",
-    "$.step",
-    "$.checkpoint.ts",
-    "$.checkpoint.updated_channels[*]",
-    "$.checkpoint.channel_values.__pregel_tasks",
-)
+_PATHS = ("$.checkpoint_id", "$.step", "$.checkpoint.ts", "$.checkpoint.channel_values")
+_SENDS = "__pregel_tasks"
 
 
 def steps_key(case_id: str) -> str:
@@ -37,19 +32,26 @@ def kept_steps(redis: Redis, case_id: str) -> dict[int, list[Step]]:
 
 class Threads:
     def __init__(self, redis: Redis) -> None:
-        self._redis, self._plain = redis, saver_name(redis) == PLAIN
+        self._redis = redis
+        self._in_saver = self._in_plain if saver_name(redis) == PLAIN else self._in_official
 
     def drop(self, case_id: str, last_run: int, *, keep_steps: bool) -> None:
         """The caller holds the case's lease. It is one transaction, so a crash leaves the work in the index."""
+        # The runs up to the last that has kept steps are gone. An erasure looks at them all the same.
+        gone = max(map(int, self._redis.hkeys(keys.steps(case_id))), default=0) if keep_steps else 0
         pipe = self._redis.pipeline()
-        for run in range(1, last_run + 1):
+        for run in range(max(min(gone + 1, last_run), 1), last_run + 1):
             thread_id = f"{case_id}-{run}"
-            names, steps = (self._in_plain if self._plain else self._in_official)(thread_id, keep_steps)
+            names, steps = self._in_saver(thread_id, keep_steps)
             if steps:
                 pipe.hsetnx(steps_key(case_id), str(run), pack(json.dumps(sorted(steps)).encode()))
             pipe.delete(*names)
             pipe.zrem(keys.FINISHED_RUNS, thread_id)
         pipe.execute()
+
+    def steps(self, thread_id: str) -> list[Step]:
+        """Of a run that still has its checkpoints, oldest first."""
+        return sorted(self._in_saver(thread_id, True)[1])
 
     def _in_plain(self, thread_id: str, with_steps: bool) -> tuple[list[str], list[Step]]:
         if not with_steps:
@@ -58,8 +60,8 @@ class Threads:
 
         steps = []
         for saved, metadata in PlainRedisSaver(self._redis).checkpoints(thread_id):
-            sent = [send.node for send in saved["channel_values"].get("__pregel_tasks", [])]
-            steps.append((saved["id"], metadata["step"], saved["ts"], _next(saved["updated_channels"] or [], sent)))
+            sent = [send.node for send in saved["channel_values"].get(_SENDS, [])]
+            steps.append((saved["id"], metadata["step"], saved["ts"], _next(saved["channel_values"], sent)))
         return [keys.thread(thread_id)], steps
 
     def _in_official(self, thread_id: str, with_steps: bool) -> tuple[list[str], list[Step]]:
@@ -71,9 +73,9 @@ class Threads:
         steps = []
         for found in filter(None, pipe.execute()):
             document = found if isinstance(found, dict) else json.loads(found)
-            ids, numbers, times, channels, tasks = (document[path] for path in _PATHS)
+            ids, numbers, times, channels = (document[path] for path in _PATHS)
             if numbers and times:
-                steps.append((ids[0], numbers[0], times[0], _next(channels, _nodes_in(tasks))))
+                steps.append((ids[0], numbers[0], times[0], _next(channels[0], _nodes_in(channels[0].get(_SENDS)))))
         return [*checkpoints, *writes, *registries, f"checkpoint_latest:{thread_id}:__empty__"], steps
 
     def _search(self, index: str, thread_id: str) -> list[str]:
@@ -90,8 +92,9 @@ class Threads:
         return [key.decode() for key in names]
 
 
-def _next(updated_channels: list[str], sent_to: list[str]) -> list[str]:
-    triggers = [name for name in updated_channels if name.startswith(_BRANCH) or name == "__start__"]
+def _next(channels: dict[str, Any], sent_to: list[str]) -> list[str]:
+    """The channel that starts a node has a value for just the one step before it."""
+    triggers = [name for name in sorted(channels) if name.startswith(_BRANCH) or name == "__start__"]
     return sent_to + [name.removeprefix(_BRANCH) for name in triggers]
 
 

@@ -16,7 +16,7 @@ from desk.actions import Reviewer
 from desk.views import customer_fields, earlier_drafts
 from desk.web import marking
 from desk.web.current import current_settings, desk, just_decided, reviewer
-from desk.web.queue_page import SHOWN, Filters
+from desk.web.queue_page import Filters
 from judgement.draft_check import FAULTS
 
 pages = Blueprint("case", __name__)
@@ -111,9 +111,12 @@ def _page(case: Case, problem: str = "", notice: str = "") -> str:
 
 def _following(case: Case) -> Case | None:
     """The next one down the reviewer's list that needs a person, and after the last the first."""
-    listed = Filters.of_request().cases(desk().store, SHOWN)
-    place = next((number for number, other in enumerate(listed) if other.id == case.id), -1)
-    others = (other for other in listed[place + 1 :] + listed[: max(place, 0)] if other.needs_person)
+    store, filters = desk().store, Filters.of_request()
+    listed = filters.ids(store)
+    place = listed.index(case.id) if case.id in listed and filters.admits(case) else -1
+    waiting = set(store.needing_person_ids() if filters.status else listed) - {case.id}
+    ids = (id_ for id_ in listed[place + 1 :] + listed[: place + 1] if id_ in waiting)
+    others = filter(filters.admits, store.each(ids, at_once=10))
     # One whose new draft a reviewer has asked for can wait until it is written.
     return next((other for other in others if not (other.decision and other.status is Status.DRAFTING)), None)
 

@@ -1,6 +1,5 @@
 """The queue, with its filters and its search."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from itertools import islice
 from typing import get_args
@@ -36,15 +35,15 @@ class Filters:
         return {name: value for name, value in asdict(self).items() if value}
 
     def cases(self, store: CaseStore, most: int) -> list[Case]:
-        found: Iterable[Case]
-        if self.status:
-            statuses = [status for status in Status if self.status in (status, "all")]
-            found = store.each(store.ids(statuses, None, None)[::-1][:SEARCHED])
-        else:
-            found = store.needing_person()
-        return list(islice(filter(self._admits, found), most))
+        ids = self.ids(store) if self.given else store.needing_person_ids(most)
+        return list(islice(filter(self.admits, store.each(ids)), most))
 
-    def _admits(self, case: Case) -> bool:
+    def ids(self, store: CaseStore) -> list[str]:
+        """In the list's order, before the filters that need the case itself."""
+        statuses = [status for status in Status if self.status in (status, "all")]
+        return store.ids(statuses)[::-1][:SEARCHED] if self.status else store.needing_person_ids()
+
+    def admits(self, case: Case) -> bool:
         if self.intent not in ("", case.intent) or self.urgency not in ("", case.urgency):
             return False
         if self.hold and self.hold not in case.holds:

@@ -18,6 +18,7 @@ from tests.support.office import Office
 from tests.support.redis_server import RedisServer
 from tests.support.scripted_ollama import ScriptedOllama
 from tests.support.smtp_sink import SmtpSink
+from worker.upkeep.backup import back_up
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 CUSTOMERS = "Id,Email,Tier\nC-1,maya@customer.example,Standard\n"
@@ -73,6 +74,8 @@ def write(modules):
             values = {"home": Path(name) / "home", "address": ADDRESS, "docs": sample.DOCS, "settle_seconds": 0}
             values |= {"smtp_url": smtp.url, "redis_url": server.url, "customers_file": customers, **ollama.settings}
             cases = _fill(Office(server.client, values))
+            if not modules:  # a backup fits either saver
+                back_up(server.client, FIXTURES / f"format-{FORMAT}.backup")
             keys = ",\n".join(map(json.dumps, every_key(server.client)))
     fixture_path(modules).write_text(f'{{"cases": {json.dumps(cases)},\n"keys": [\n{keys}\n]}}\n')
 

@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 from redis import DataError, Redis, WatchError
 from redis.client import Pipeline
@@ -29,6 +28,7 @@ from cases.storage.keys import Kind
 from cases.storage.lease import leased
 from cases.storage.restored import note_restore
 from cases.storage.store import CaseStore
+from cases.upgrading import upgraded
 from worker.upkeep.backup_file import Line, damaged, read_backup, write_backup
 
 _CONTENTS = (Kind.OF_CASE, Kind.DERIVED, Kind.CURSOR, Kind.KEPT)
@@ -93,10 +93,10 @@ def restore(redis: Redis, path: Path) -> Tally:
             raise Refused("Another restore into this Redis is running. If it was cut off, try again in 20 seconds.")
         _make_room(redis)
         store, tally, lines = CaseStore(redis), Tally(), read_backup(path)
-        next(lines)
+        heading = next(lines)
         pipe = redis.pipeline(transaction=False)
         for line in lines:
-            _load(store, pipe, line, tally)
+            _load(store, pipe, line, tally, heading)
             if len(pipe) > _CHUNK:
                 pipe.execute()
         pipe.execute()
@@ -104,7 +104,7 @@ def restore(redis: Redis, path: Path) -> Tally:
         skip_numbers(redis, _TICKETS_A_DAY * max(math.ceil((time.time() - made_at) / _DAY), 1))
         note_restore(redis)
         redis.set(keys.FORMAT, FORMAT)
-        redis.delete(keys.RESTORING)
+        redis.delete(keys.RESTORING, keys.STEPS_DONE)  # the backup may be from before a migration
     return tally
 
 
@@ -112,9 +112,9 @@ def _check(redis: Redis, path: Path) -> float:
     """Goes through the whole restore without writing. Returns when the backup was made."""
     lines, store, never_run = read_backup(path), CaseStore(redis), redis.pipeline()
     try:
-        made_at = float(next(lines)["at"])
+        made_at = float((heading := next(lines))["at"])
         for line in lines:
-            _load(store, never_run, line, Tally())
+            _load(store, never_run, line, Tally(), heading)
             never_run.reset()
     except (ValueError, LookupError, TypeError, AttributeError, DataError):
         raise damaged(path) from None
@@ -135,19 +135,13 @@ def _make_room(redis: Redis) -> None:
     redis.set(keys.RESTORING, 1)
 
 
-def _load(store: CaseStore, pipe: Pipeline, line: Line, tally: Tally) -> None:
+def _load(store: CaseStore, pipe: Pipeline, line: Line, tally: Tally, heading: Line) -> None:
     if "case" in line:
-        case = Case.model_validate(line["case"])
+        case = upgraded(line["case"]) if int(heading["format"]) == 1 else Case.model_validate(line["case"])
         _hand_to_a_person(case)
         tally.count(case)
         store.put_back(pipe, case, [from_json(raw) for raw in line["raw"]])
-    elif not cast(str, line["key"]).startswith(keys.PREFIX) or line["type"] not in (
-        "string",
-        "hash",
-        "set",
-        "list",
-        "zset",
-    ):
+    elif not line["key"].startswith(keys.PREFIX) or line["type"] not in ("string", "hash", "set", "list", "zset"):
         raise ValueError(line["key"])
     else:
         load_key(pipe, line)

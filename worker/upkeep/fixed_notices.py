@@ -36,10 +36,8 @@ def waiting_notices(store: CaseStore, ticket: str | None = None) -> list[Case]:
     """Of one ticket, or of all. A notice that was sent and then answered is an ordinary conversation."""
     return [
         case
-        for case in store.needing_person()
-        if case.mails[0].fixed_ticket
-        and ticket in (None, case.mails[0].fixed_ticket)
-        and not any(reply.state == "sent" for reply in case.replies)
+        for case in store.notices_needing_person()
+        if ticket in (None, case.mails[0].fixed_ticket) and not any(reply.state == "sent" for reply in case.replies)
     ]
 
 

@@ -24,6 +24,7 @@ from cases.storage.lease import leased
 from cases.storage.limits import forget_limit, sender_limit_name
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
+from worker.health.alerts.memory import forget_told
 from worker.setup.bugs import open_bugs
 from worker.setup.settings import Settings
 from worker.upkeep.housekeeping import drop_finished_runs
@@ -58,6 +59,7 @@ def forget(redis: Redis, settings: Settings, address: str, patience: float = LEA
     store.unlink(person.in_text)
     forget_limit(redis, sender_limit_name(person.address))
     drop_finished_runs(store, math.inf)
+    _erase_notes(redis, person, {case.id for case in found if not store.peek(case.id)})
     if left:
         raise Refused(f"A worker is still busy with case {', '.join(left)}. The rest is erased. Run this again.")
     erased.disk_problem = rewrite_files(redis)
@@ -134,6 +136,17 @@ def _take_out(person: Mentions, case: Case) -> None:
         case.wake()
     else:  # this is no longer what the reviewer decided on
         case.move(Move.REPARKED)
+
+
+def _erase_notes(redis: Redis, person: Mentions, removed: set[str]) -> None:
+    """What reviewers, the schedule and the alerts noted of their cases, and a server's complaint that names them."""
+    for pattern in keys.CASE_NOTES if removed else []:
+        for key in redis.scan_iter(pattern, count=2000):
+            redis.hdel(key, *removed)
+    forget_told(redis, removed)
+    for part, pulse in redis.hscan_iter(keys.HEALTH):
+        if person.in_text(cast(bytes, pulse).decode()):
+            redis.hdel(keys.HEALTH, part)
 
 
 def _erase_from_others_bugs(redis: Redis, person: Mentions) -> None:

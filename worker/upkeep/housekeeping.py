@@ -2,13 +2,13 @@
 
 import logging
 import time
-from typing import cast
 
 from redis import Redis
 
 from cases.model import Case
 from cases.storage import keys
 from cases.storage.batches import forget_cases
+from cases.storage.connection import texts
 from cases.storage.format import require_format
 from cases.storage.lease import leased
 from cases.storage.store import CaseStore
@@ -33,8 +33,8 @@ def keep_house(redis: Redis, settings: Settings) -> None:
 def drop_finished_runs(store: CaseStore, deadline: float) -> None:
     """Those that no worker dropped: the poller closed the case, it was removed, or the worker died first."""
     threads = Threads(store.redis)
-    for thread_id in cast(list[bytes], store.redis.zrange(keys.FINISHED_RUNS, 0, _MOST_CASES - 1)):
-        case_id, _, run = thread_id.decode().rpartition("-")
+    for thread_id in texts(store.redis.zrange(keys.FINISHED_RUNS, 0, _MOST_CASES - 1)):
+        case_id, _, run = thread_id.rpartition("-")
         with leased(store.redis, case_id) as lease:
             if lease:
                 threads.drop(case_id, int(run), keep_steps=store.peek(case_id) is not None)

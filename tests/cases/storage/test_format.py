@@ -3,12 +3,15 @@ import json
 import pytest
 
 from cases.errors import TriageError
+from cases.storage import keys
 from cases.storage.examples import Examples
 from graph.wiring import build_graph
 from tests.support.basics import both_savers
-from tests.support.stored_data import CUSTOMERS, every_key, fixture_path, load
+from tests.support.stored_data import CUSTOMERS, FIXTURES, every_key, fixture_path, load
 from worker.insight.history import checkpoint_history
 from worker.setup.bugs import open_bugs
+from worker.upkeep.backup import Tally, restore
+from worker.upkeep.backup_file import read_backup
 
 
 def holds_all_of(now, then):
@@ -23,6 +26,7 @@ def holds_all_of(now, then):
 @both_savers
 def test_data_of_format_1_opens_whole_and_resumes(office, redis_server, smtp, tmp_path):
     fixture = json.loads(fixture_path(redis_server.modules, 1).read_text())
+    office.redis.delete(keys.STEPS_DONE)
     load(office.redis, fixture["keys"])
     (tmp_path / "customers.csv").write_text(CUSTOMERS)
     office.restart(customers_file=tmp_path / "customers.csv")
@@ -54,6 +58,24 @@ def test_data_of_format_1_opens_whole_and_resumes(office, redis_server, smtp, tm
     assert after["ask_customer"].draft and {case.run for case in after.values()} == {1} and len(smtp.mails) == 3
 
 
+@both_savers
+def test_a_backup_of_format_1_opens_whole_and_resumes(office, smtp):
+    path = FIXTURES / "format-1.backup"
+    assert restore(office.redis, path) == Tally(cases=6, open_cases=4)
+    office.redis.delete(keys.EXAMPLES_VERSION)
+    office.restart()
+    for then in (line["case"] for line in read_backup(path) if "case" in line):
+        now = office.store.get(then["id"]).model_dump(mode="json")
+        now["events"] = now["events"][: len(then["events"])]
+        assert holds_all_of(now, {name: then[name] for name in ("mails", "replies", "events", "draft", "ticket")})
+    office.settle()
+    drafted = [case for case in office.store.needing_person() if case.draft]
+    for case in drafted:
+        office.reviewer().approve(case)
+    assert {office.settle(case).status for case in drafted} == {"sent"} and len(smtp.mails) == len(drafted) >= 3
+    assert office.redis.get(keys.FORMAT) == b"2"
+
+
 def test_the_names_that_checkpoints_store_never_change():
     assert {name for name in build_graph(None).nodes if not name.startswith("__")} >= {
         *("read", "plan", "classify", "search_docs", "track_bug", "look_up_customer", "prepare"),
@@ -62,11 +84,11 @@ def test_the_names_that_checkpoints_store_never_change():
 
 
 def test_a_newer_format_is_refused_and_left_alone(office, triage):
-    assert office.redis.get("triage:format") == b"1"
-    office.redis.set("triage:format", 2)
+    assert office.redis.get("triage:format") == b"2"
+    office.redis.set("triage:format", 3)
     before = every_key(office.redis)
     result = triage("list")
-    assert result.returncode == 1 and "format 2" in result.stderr and "Upgrade" in result.stderr
-    with pytest.raises(TriageError, match="format 2"):
+    assert result.returncode == 1 and "format 3" in result.stderr and "Upgrade" in result.stderr
+    with pytest.raises(TriageError, match="format 3"):
         office.restart()
     assert every_key(office.redis) == before

@@ -93,7 +93,7 @@ def test_a_bad_file_or_a_store_in_use_is_refused_before_any_write(office, tmp_pa
         (whole[:-8] + b"\0\0\0\0" + whole[-4:], "damaged"),
         (gzip.compress(b"".join(text.splitlines(keepends=True)[:-1])), "damaged"),
         (gzip.compress(text.replace(b'"queued"', b'"lost"')), "damaged"),
-        (gzip.compress(text.replace(b'"format": 1', b'"format": 2')), "format 2"),
+        (gzip.compress(text.replace(b'"format": 2', b'"format": 3')), "format 3"),
     ]:
         path.write_bytes(content)
         with pytest.raises(TriageError, match=words):

@@ -6,10 +6,15 @@ import pytest
 from cases.errors import Refused
 from cases.mentions import Mentions
 from cases.storage.examples import Example, Examples
+from cases.storage.health import note_pulse
 from cases.storage.lease import lease_key, leased
+from cases.storage.limits import Limit, take_place
+from cases.storage.shown import Shown
 from tests.support.basics import BILLING, BUG, QUESTION, both_savers, bounce_of, make_mail
 from tests.support.scripted_ollama import sensible_answer
 from tests.support.stored_data import keys_holding
+from worker.health.alerts.memory import Told, load_told, save_told
+from worker.reprocessing.marks import Marks
 from worker.setup.bugs import open_bugs, sync_bugs
 from worker.upkeep.forgetting import forget
 
@@ -46,6 +51,19 @@ def test_forget_leaves_no_trace_and_other_peoples_cases_go_on(office, redis_serv
         office.reviewer().approve(office.store.get(case.id), to_all=True)
         assert office.settle(case).status == "sent"
     assert [(mail["To"].addresses[0].username, mail["Cc"]) for mail in smtp.mails[-2:]] == [("bo", None)] * 2
+
+
+def test_forget_reaches_a_backlogs_limits_and_the_notes_on_their_cases(office):
+    case = office.handle(make_mail(BILLING))
+    names = [f"sender:{MAYA}", f"sender:{MAYA}:20813", f"sender:{MAYA}.org:20813"]
+    take_place(office.redis, case.mail.key, [Limit(name, 86_400, 5) for name in names])
+    Shown(office.redis, "ann").note(case)
+    Marks(office.redis).note_try(case)
+    save_told(office.redis, "gone", Told(in_digest={case.id: 1, "other": 1}))
+    note_pulse(office.redis, "send", 60, f"554 <{MAYA}> is refused")
+    forget(office.redis, office.settings, MAYA)
+    assert keys_holding(office.redis, MAYA, case.id) == [f"triage:limit:{names[2]}"]
+    assert load_told(office.redis, "gone").in_digest == {"other": 1}
 
 
 def test_a_case_that_a_worker_holds_is_not_reported_as_erased(office):

@@ -37,11 +37,33 @@ def test_a_closed_case_keeps_its_steps_but_no_checkpoints(office, monkeypatch):
     assert case.status == "sent" and checkpoint_keys(office)
     keep_house(office.redis, office.settings)
     kept = checkpoint_history(office.redis, case)
-    assert checkpoint_keys(office) == [] and "search_docs" in kept[4]["next"]
-    # The official saver's own list lacks the nodes that `Send` starts.
-    assert kept[:4] + kept[5:] == history[:4] + history[5:]
+    assert checkpoint_keys(office) == [] and "search_docs" in kept[4]["next"] and kept == history
 
     assert office.handle(make_mail()).status == "sent" and checkpoint_keys(office) == []
+
+
+@both_savers
+def test_an_open_thread_keeps_the_checkpoints_of_one_run_and_the_steps_of_all(office):
+    case = office.handle(make_mail(BILLING))
+    first_run = checkpoint_history(office.redis, case)
+    for number in range(3):
+        case = office.handle(make_mail(("Re: more", f"{BILLING[1]} {number}"), In_Reply_To=case.mail.message_id))
+    threads, history = Threads(office.redis), checkpoint_history(office.redis, case)
+    assert [run for run in range(1, 5) if threads.steps(f"{case.id}-{run}")] == [4]
+    assert history[: len(first_run)] == first_run
+    assert [step["run"] for step in history if step["interrupted"]] == [1, 2, 3, 4]
+
+    looked_at, in_saver = [], threads._in_saver
+    threads._in_saver = lambda thread_id, steps: looked_at.append(thread_id) or in_saver(thread_id, steps)
+    threads.drop(case.id, 4, keep_steps=True)
+    assert looked_at == [case.thread_id]
+
+
+@both_savers
+def test_the_history_shows_where_a_diverted_run_stopped(office):
+    case = office.waiting_for_draft(make_mail())
+    office.advancer.give_up_on_model(case.id, "It is down.")
+    assert checkpoint_history(office.redis, case)[-1]["next"] == ["review"]
 
 
 def test_retention_removes_closed_cases_whole_and_leaves_open_ones(office, days_later):

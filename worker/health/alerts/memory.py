@@ -29,3 +29,11 @@ def load_told(redis: Redis, channel_id: str) -> Told:
 
 def save_told(redis: Redis, channel_id: str, told: Told) -> None:
     redis.set(keys.alerts(channel_id), told.model_dump_json())
+
+
+def forget_told(redis: Redis, case_ids: set[str]) -> None:
+    """Also for a channel that is no longer set up, which nothing else would tidy."""
+    for key in redis.scan_iter(keys.alerts("*"), count=2000):
+        told = load_told(redis, channel_id := key.decode().removeprefix(keys.alerts("")))
+        told.keep_only({*told.at_once, *told.in_digest, *told.reminded} - case_ids)
+        save_told(redis, channel_id, told)

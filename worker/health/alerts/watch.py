@@ -8,6 +8,7 @@ from typing import NoReturn
 from redis import Redis, RedisError
 
 from backends.notifications import Alert, Channel, open_channels
+from cases.model import Case
 from cases.storage.health import keep_pulse, note_pulse
 from cases.storage.lease import leased
 from cases.storage.store import CaseStore
@@ -35,6 +36,7 @@ class Watch:
         self._outages, self._redis_outage = Outages(settings.outage_seconds), Outages(settings.outage_seconds)
         self._told_of_redis = {channel.id: Told() for channel in self._channels}
         self._failing: dict[Channel, tuple[float, float]] = {}  # when it last failed, and the pause since
+        self._loaded: dict[str, tuple[str, Case]] = {}  # each with its stamp
 
     def run(self) -> NoReturn:
         while True:
@@ -62,7 +64,7 @@ class Watch:
         with leased(self._redis, "alerts") as lease:
             if not lease:
                 return
-            waiting, settings = CaseStore(self._redis).needing_person(), self._settings
+            waiting, settings = self._needing_person(), self._settings
             for channel in self._channels:
                 told = load_told(self._redis, channel.id)
                 before = told.model_copy(deep=True)
@@ -75,6 +77,13 @@ class Watch:
             note_pulse(self._redis, "alerts", 120, f"Alerts to {names} fail. `triage alerts test` tries each URL.")
         else:
             keep_pulse(self._redis, "alerts", 120)
+
+    def _needing_person(self) -> list[Case]:
+        """Loads only those that have changed since the last tick."""
+        stamps = (store := CaseStore(self._redis)).stamps()
+        loaded = {id_: known for id_, known in self._loaded.items() if known[0] and known[0] == stamps.get(id_)}
+        self._loaded = loaded | {case.id: (stamps[case.id], case) for case in store.each(stamps.keys() - loaded.keys())}
+        return [self._loaded[id_][1] for id_ in stamps if id_ in self._loaded]
 
     def _send(self, channel: Channel, now: float, alert: Alert) -> bool:
         """The pauses grow, because a URL with one bad recipient fails while the others get the alert each time."""

@@ -1,0 +1,51 @@
+"""The migration from format 1, on copies of the fixture's cases.
+
+python -m bench.scale.migration [CASES] [--open CASES]
+"""
+
+import argparse
+import json
+import tempfile
+import time
+from pathlib import Path
+
+from cases.storage import keys
+from cases.storage.format import require_format
+from cases.storage.packing import pack
+from cases.storage.store import CaseStore
+from tests.support.redis_server import RedisServer
+from tests.support.stored_data import fixture_path
+
+
+def fill(redis, count, parked):
+    """With the documents and indexes that the migration reads."""
+    cases, pipe = json.loads(fixture_path(False, 1).read_text())["cases"], redis.pipeline(transaction=False)
+    for number in range(count):
+        case = cases["review" if number < parked else "sent"] | {"id": f"{number:010x}"}
+        document = json.dumps(case).encode()
+        pipe.set(keys.case(case["id"]), document if number < parked else pack(document))
+        for index in (keys.status(case["status"]), keys.NEEDS_PERSON if number < parked else keys.CLOSED):
+            pipe.zadd(index, {case["id"]: number})
+        if len(pipe) > 3000:
+            pipe.execute()
+    pipe.set(keys.FORMAT, 1).execute()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", type=int, nargs="?", default=100_000)
+    parser.add_argument("--open", type=int, default=5000)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as redis:
+        redis.client.config_set("appendfsync", "no")  # only to fill it sooner
+        fill(redis.client, given.cases, given.open)
+        redis.client.config_set("appendfsync", "always")
+        started, cpu = time.monotonic(), time.process_time()
+        require_format(redis.client)
+        seconds, cpu = time.monotonic() - started, time.process_time() - cpu
+        migrated = sum(map(bool, CaseStore(redis.client).stamps().values()))
+        print(f"{given.cases} cases, {migrated} open ones rewritten: {seconds:.1f} s ({cpu:.1f} s of our own CPU)")
+
+
+if __name__ == "__main__":
+    main()
