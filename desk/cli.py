@@ -3,7 +3,7 @@
 import gc
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 if TYPE_CHECKING:
     from typer import Typer
@@ -12,36 +12,54 @@ if TYPE_CHECKING:
 _GROUPS = {
     "running": None,
     "reviewing": None,
-    "parsing": None,
-    "trying": None,
+    "mail_files": None,
     "teaching": None,
     "reprocessing": None,
     "backtesting": None,
     "operating": None,
     "stored_data": None,
-    "staffing": None,
+    "page": None,
+    "reporting": None,
     "bugs": "bugs",
     "evaluating": "eval",
 }
-_QUICK = ("list", "show", "approve", "reject")  # run all day, so they load only their own group
+# These run all day, so they load only their own group.
+_QUICK = dict.fromkeys(("list", "show", "approve", "reject"), "reviewing") | {"status": "operating"}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"triage {version('support-triage')}")
+        sys.exit(0)
 
 
 def build_app(command: str = "") -> "Typer":
-    from typer import Typer
+    from typer import Option, Typer
+
+    def options(
+        _: Annotated[
+            bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        ] = False,
+    ) -> None:
+        pass
 
     app = Typer(
+        callback=options,
         help="Answers a support mailbox from your docs, and parks what a person should see.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,  # they can show local variables, which may hold secrets
         rich_markup_mode=None,
     )
-    for module in ["reviewing"] if command in _QUICK else _GROUPS:
+    for module in [_QUICK[command]] if command in _QUICK else _GROUPS:
         app.add_typer(import_module(f"desk.commands.{module}").app, name=_GROUPS[module])
     return app
 
 
 def main() -> None:
+    _print_version(sys.argv[1:] == ["--version"])  # before anything slow is loaded
     gc.disable()  # importing makes no garbage, and looking for some takes a fifth of a quick command's time
     app = build_app("".join(sys.argv[1:2]))
     gc.freeze()

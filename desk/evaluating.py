@@ -1,14 +1,11 @@
 """`triage eval`: the product's own judgement on a user's rows, scored where the rows have labels."""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, get_args
 
-from rich.console import Console
-from rich.progress import track
-
 from backends.rows import Row, read_rows
+from basics.progress import progress_bar
 from basics.text import clean
 from cases.errors import NeedsPerson, SettingsError
 from cases.holds import Hold
@@ -29,14 +26,12 @@ def evaluate_intents(path: Path, services: Services, *, use_model: bool, as_json
     intents = [row.label("intent", get_args(Intent)) for row in rows]
     urgencies = [row.label("urgency", get_args(Urgency)) for row in rows]
     must_hold = [row.flag("hold") for row in rows]
-    results = _report(rows, (_judged(row, services, use_model) for row in _with_progress(rows)), as_json)
+    results = _report(rows, lambda row: _judged(row, services, use_model), as_json)
     if as_json:
         return
     _print_scores("Intent", intents, [result["intent"] for result in results])
     _print_scores("Urgency", urgencies, [result["urgency"] for result in results])
-    _print_scores(
-        "Holds", _named(must_hold, "held", "routine"), _named([bool(r["holds"]) for r in results], "held", "routine")
-    )
+    _print_yes_or_no("Holds", "held", "routine", must_hold, [result["holds"] for result in results])
     if not any(intents + urgencies) and must_hold.count(None) == len(rows):
         _print_unlabelled(results, "intent, urgency or hold")
     say(f"\nHeld: {Share.of([bool(result['holds']) for result in results])}")
@@ -69,8 +64,11 @@ def evaluate_search(path: Path, settings: Settings, *, as_json: bool) -> None:
     settings.check_paths()
     rows, docs = read_rows(path, "question"), open_docs(settings)
     labels = [row.texts("articles", separator=r"[,;\n|]") for row in rows]
-    found = (docs.search(clean(row.text("question"))) for row in _with_progress(rows))
-    searched = ({"articles": [source.article for source in f.sources], "answerable": f.answerable} for f in found)
+
+    def searched(row: Row) -> Result:
+        found = docs.search(clean(row.text("question")))
+        return {"articles": [source.article for source in found.sources], "answerable": found.answerable}
+
     results = _report(rows, searched, as_json)
     if as_json:
         return
@@ -82,21 +80,19 @@ def evaluate_search(path: Path, settings: Settings, *, as_json: bool) -> None:
             not set(label).isdisjoint(r["articles"][:depth]) for label, r in zip(labels, results, strict=True) if label
         ]
         say(f"hit@{depth}: {Share.of(hits)}")
-    truth = _named([None if label is None else bool(label) for label in labels], "answerable", "unanswerable")
-    _print_scores("Abstention", truth, _named([r["answerable"] for r in results], "answerable", "unanswerable"))
+    truth = [None if label is None else bool(label) for label in labels]
+    _print_yes_or_no("Abstention", "answerable", "unanswerable", truth, [result["answerable"] for result in results])
 
 
 def evaluate_drafts(path: Path, *, as_json: bool) -> None:
     rows = read_rows(path, "draft", "sources")
     labels = [row.flag("sendable") for row in rows]
-    results = _report(rows, map(_checked, _with_progress(rows)), as_json)
+    results = _report(rows, _checked, as_json)
     if as_json:
         return
     if labels.count(None) == len(rows):
         _print_unlabelled(results, "sendable")
-    _print_scores(
-        "Drafts", _named(labels, "sound", "faulty"), _named([not r["faults"] for r in results], "sound", "faulty")
-    )
+    _print_yes_or_no("Drafts", "sound", "faulty", labels, [not result["faults"] for result in results])
 
 
 def _checked(row: Row) -> Result:
@@ -105,20 +101,18 @@ def _checked(row: Row) -> Result:
     return {"faults": list(faults), "fault_details": faults}
 
 
-def _with_progress(rows: list[Row]) -> Iterable[Row]:
-    return track(rows, "Rows", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-
-
-def _report(rows: list[Row], results: Iterable[Result], as_json: bool) -> list[Result]:
-    numbered = enumerate(zip(results, rows, strict=True), 1)
-    with_ids = [{"id": row.values.get("id", number), **result} for number, (result, row) in numbered]
-    for result in with_ids if as_json else []:
+def _report(rows: list[Row], judge: Callable[[Row], Result], as_json: bool) -> list[Result]:
+    with progress_bar() as bar:
+        numbered = enumerate(bar.track(rows, description="Rows"), 1)
+        results = [{"id": row.values.get("id", number), **judge(row)} for number, row in numbered]
+    for result in results if as_json else []:
         print_json(result)
-    return with_ids
+    return results
 
 
-def _named(flags: Iterable[bool | None], yes: str, no: str) -> list[str | None]:
-    return [None if flag is None else yes if flag else no for flag in flags]
+def _print_yes_or_no(title: str, yes: str, no: str, labels: Iterable[bool | None], given: Iterable[object]) -> None:
+    names = {True: yes, False: no, None: None}
+    _print_scores(title, (names[label] for label in labels), (names[bool(answer)] for answer in given))
 
 
 def _print_scores(title: str, labels: Iterable[str | None], given: Iterable[str | None]) -> None:
@@ -127,19 +121,11 @@ def _print_scores(title: str, labels: Iterable[str | None], given: Iterable[str 
         return
     table = Confusion(pairs)
     say(f"\n{title}: right {table.accuracy}, macro-F1 {table.macro_f1:.3f}", "bold")
-    print_table(
-        ["Label", *(f"as {name}" for name in table.given), "Recall", "Precision", "F1"],
-        (
-            [
-                name,
-                *(table.counts[name, other] for other in table.given),
-                table.recall(name),
-                table.precision(name),
-                f"{table.f1(name):.2f}",
-            ]
-            for name in table.labels
-        ),
-    )
+    rows = []
+    for name in table.labels:
+        counts = [table.counts[name, other] for other in table.given]
+        rows.append([name, *counts, table.recall(name), table.precision(name), f"{table.f1(name):.2f}"])
+    print_table(["Label", *(f"as {name}" for name in table.given), "Recall", "Precision", "F1"], rows)
 
 
 def _print_unlabelled(results: list[Result], label_names: str) -> None:

@@ -1,15 +1,14 @@
 """Follows a batch to its end, and prints its report."""
 
-import sys
 import time
 from contextlib import ExitStack
 from difflib import ndiff
 from typing import TYPE_CHECKING
 
 from redis import Redis
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.progress import MofNCompleteColumn
 
+from basics.progress import progress_bar
 from cases.storage.batches import Batch, Batches, Difference, Result
 from cases.storage.health import read_pulse
 from desk import terminal
@@ -26,10 +25,8 @@ _WORDS = {"unchanged": "no change", "released": "nothing holds it any more, so t
 
 def follow(redis: Redis, settings: Settings, batch_id: str) -> Batch:
     batches, waker = Batches(redis), Waker(settings.redis_url.get_secret_value())
-    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     own: Reprocessor | None = None
-    with ExitStack() as stack, bar:
+    with ExitStack() as stack, progress_bar(MofNCompleteColumn()) as bar:
         task = bar.add_task("", total=None)
         while (batch := batches.get(batch_id)).left:
             bar.update(task, total=batch.total, completed=batch.done)

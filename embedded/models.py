@@ -9,8 +9,10 @@ from urllib.parse import urlsplit
 import httpx
 import ollama
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import TimeElapsedColumn
 
+from basics.loopback import is_loopback
+from basics.progress import progress_bar
 from embedded.errors import EmbeddedError
 from embedded.locks import exclusively
 from embedded.ollama_server import models_folder
@@ -20,7 +22,7 @@ _FAILURES = (ollama.ResponseError, httpx.HTTPError, OSError, ValueError)
 
 
 def _client(url: str, timeout: float) -> ollama.Client:
-    local = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+    local = is_loopback(urlsplit(url).hostname or "")
     return ollama.Client(url, timeout=httpx.Timeout(timeout, connect=5), trust_env=not local)
 
 
@@ -57,12 +59,12 @@ def fetch_model(url: str, model: str, name: str, *, embedded: bool) -> None:
 
 def _fetch(client: ollama.Client, model: str, name: str, console: Console) -> None:
     if not model.startswith("hf:"):
-        _follow(client.pull(name, stream=True), console)
+        _follow(client.pull(name, stream=True))
         return
     paths = _download(model.removeprefix("hf:"))
     with console.status("Handing the weights to Ollama"):
         files = {path.name: client.create_blob(path) for path in paths}
-    _follow(client.create(name, files=files, quantize="q8_0", stream=True), console)
+    _follow(client.create(name, files=files, quantize="q8_0", stream=True))
 
 
 def _download(repository: str) -> list[Path]:
@@ -78,14 +80,11 @@ def _download(repository: str) -> list[Path]:
         raise OSError(error) from None
 
 
-def _follow(updates: Iterable[ollama.ProgressResponse], console: Console) -> None:
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("converting", total=None)
+def _follow(updates: Iterable[ollama.ProgressResponse]) -> None:
+    with progress_bar(TimeElapsedColumn()) as bar:
+        task = bar.add_task("converting", total=None)
         for update in updates:
-            progress.update(
-                task, description=(update.status or "")[:40], total=update.total, completed=update.completed
-            )
+            bar.update(task, description=(update.status or "")[:40], total=update.total, completed=update.completed)
 
 
 def _remove_unused_blobs() -> None:

@@ -17,11 +17,11 @@ class EmbeddedOllama(SharedServer):
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self._port()}"
+        return f"http://127.0.0.1:{self._noted('port')}"
 
     def _prepare(self) -> tuple[list[str], dict[str, str]]:
         # The same port after a restart, because running workers know it.
-        port = free_port(self._port())
+        port = free_port(self._noted("port"))
         (self.folder / "port").write_text(str(port))
         models_folder().mkdir(parents=True, exist_ok=True)
         variables = {
@@ -35,10 +35,4 @@ class EmbeddedOllama(SharedServer):
         return ["serve"], variables
 
     def _answers(self) -> bool:
-        return is_listening(self._port())
-
-    def _port(self) -> int:
-        try:
-            return int((self.folder / "port").read_text())
-        except (OSError, ValueError):
-            return 0
+        return is_listening(self._noted("port"))

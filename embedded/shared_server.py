@@ -56,7 +56,8 @@ class SharedServer(ABC):
     def __exit__(self, *_: object) -> None:
         with exclusively(self.folder / "turn.lock"), self._users:
             if try_lock(self._users):
-                self._stop()
+                self._end(signal.SIGTERM)
+                self._end(signal.SIGKILL)
 
     def keep_running(self) -> None:
         """Start it unless it runs, and wait until it answers."""
@@ -93,13 +94,9 @@ class SharedServer(ABC):
             )
             (self.folder / "pid").write_text(str(self._child.pid))
 
-    def _stop(self) -> None:
-        self._end(signal.SIGTERM)
-        self._end(signal.SIGKILL)
-
     def _end(self, how: signal.Signals) -> None:
         # While the lock is held, the server's process group still exists, so its id cannot be someone else's.
-        if self._holds_lock() and (pid := self._pid()):
+        if self._holds_lock() and (pid := self._noted("pid")):
             with suppress(ProcessLookupError):
                 os.killpg(pid, how)
             deadline = time.monotonic() + _STOP_SECONDS
@@ -110,7 +107,7 @@ class SharedServer(ABC):
                 self._child.wait(1)
 
     def _running(self) -> bool:
-        if not self._holds_lock() or not (pid := self._pid()):
+        if not self._holds_lock() or not (pid := self._noted("pid")):
             return False
         try:
             return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
@@ -121,8 +118,9 @@ class SharedServer(ABC):
         with (self.folder / "alive.lock").open("a") as alive:
             return not try_lock(alive)
 
-    def _pid(self) -> int | None:
+    def _noted(self, name: str) -> int:
+        """The number in that file of its folder, or 0."""
         try:
-            return int((self.folder / "pid").read_text())
+            return int((self.folder / name).read_text())
         except (OSError, ValueError):
-            return None
+            return 0

@@ -66,14 +66,11 @@ def _run(test: "Backtest", report: "Report", since: date | None, limit: int, as_
     """False if Ctrl-C ended it early."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import MofNCompleteColumn
 
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
+    from basics.progress import progress_bar
+
+    with progress_bar(MofNCompleteColumn()) as bar:
         for _ in bar.track(test.scan(), description="Reading"):
             pass
         if not (questions := test.choose(since, limit)):

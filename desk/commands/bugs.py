@@ -7,7 +7,7 @@ import typer
 from basics.text import one_line
 from cases.errors import NeedsPerson, Refused
 from desk import terminal
-from desk.commands import Json
+from desk.commands import Json, print_result
 from desk.commands.reviewing import at_the_desk
 from desk.connections import open_store
 from worker.setup.settings_file import load_settings
@@ -61,13 +61,12 @@ def close(
         finally:  # it may turn out to be fixed on the tracker already
             settle_notices(ledger, store, settings)
         notices = 0 if not_planned else len(waiting_notices(store, bug.ticket))
-    if as_json:
-        terminal.print_json(_row(bug) | {"notices": notices})
-    elif not_planned:
-        terminal.say(f"{bug.ticket} is closed as not planned. Its reporters get no notice.")
+    if not_planned:
+        text = f"{bug.ticket} is closed as not planned. Its reporters get no notice."
     else:
         next_step = f" `triage bugs approve {bug.ticket}` sends them." if notices else ""
-        terminal.say(f"{bug.ticket} is closed as fixed. Notices waiting: {notices}.{next_step}")
+        text = f"{bug.ticket} is closed as fixed. Notices waiting: {notices}.{next_step}"
+    print_result(as_json, _row(bug) | {"notices": notices}, text)
 
 
 @app.command()

@@ -15,7 +15,8 @@ from embedded.errors import EmbeddedError
 from worker.queues import Waker
 from worker.setup.settings_file import load_settings
 
-app = typer.Typer()
+app, alerts = typer.Typer(), typer.Typer(help="Try the alerts.", no_args_is_help=True)
+app.add_typer(alerts, name="alerts")
 
 _MAX_NOTE_CHARACTERS = 200
 _WOKEN_AT_ONCE = 200  # the sweep feeds in the rest, so that new mail gets a turn
@@ -76,3 +77,19 @@ def resume() -> None:
     terminal.say(
         f"Sending is resumed. Replies that waited: {len(released)}." if was_paused else "Sending is not paused."
     )
+
+
+@alerts.command()
+def test() -> None:
+    """Send a test alert to each of TRIAGE_ALERT_URLS."""
+    from worker.health.alerts.watch import channels_of
+    from worker.health.alerts.wording import about_service
+
+    settings = load_settings()
+    settings.require("alert_urls")
+    alert, failed = about_service("A test", "Alerts will arrive here.", "info", settings), False
+    for number, channel in enumerate(channels_of(settings), 1):
+        sent = channel.send(alert)
+        failed |= not sent
+        terminal.say(f"{number}. {channel.name}: {'sent' if sent else 'FAILED. Check its URL and the network.'}")
+    raise typer.Exit(int(failed))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from cases.errors import SettingsError
-from desk.commands import Json
+from desk.commands import Json, print_result
 from desk.connections import open_store
 from worker.setup.settings_file import load_settings
 
@@ -38,10 +38,7 @@ def reprocess(
         batches = Batches(store.redis)
         if cancel is not None:
             stopped = batches.cancel(cancel)
-            if as_json:
-                terminal.print_json(stopped.as_json())
-            else:
-                terminal.say(stopped.line())
+            print_result(as_json, stopped.as_json(), stopped.line())
             return
         if batch is not None:
             chosen, is_new = batches.get(batch), False

@@ -10,7 +10,7 @@ import typer
 
 from cases.errors import SettingsError
 from desk import terminal
-from desk.commands import Json
+from desk.commands import Json, print_result
 from desk.connections import Connections, open_store
 from worker.setup.settings_file import load_settings
 
@@ -42,14 +42,12 @@ def forget(
             f"Redis's files on disk may still hold the erased data: {erased.disk_problem}\n"
             "Ask whoever runs it for BGREWRITEAOF and a new snapshot."
         )
-    if as_json:
-        terminal.print_json({**asdict(erased), "not_erased": _OUT_OF_REACH})
-        return
-    terminal.say(
+    text = (
         f"Erased: cases {erased.cases}, mentions in other people's cases {erased.mentions}, "
         f"learned examples {erased.examples}, bug reports {erased.bug_reports}.\n"
         f"You must erase them yourself from: {', '.join(_OUT_OF_REACH)}."
     )
+    print_result(as_json, {**asdict(erased), "not_erased": _OUT_OF_REACH}, text)
 
 
 @app.command()
@@ -61,12 +59,8 @@ def backup(
 
     with open_store(load_settings()) as (store, _):
         tally = back_up(store.redis, file)
-    if as_json:
-        terminal.print_json({"file": str(file), **asdict(tally)})
-    else:
-        terminal.say(
-            f"Wrote {file}. Cases: {tally.cases}, of which open: {tally.open_cases}. It holds customers' mail."
-        )
+    text = f"Wrote {file}. Cases: {tally.cases}, of which open: {tally.open_cases}. It holds customers' mail."
+    print_result(as_json, {"file": str(file), **asdict(tally)}, text)
 
 
 @app.command()
@@ -79,11 +73,9 @@ def restore(
 
     with Connections(load_settings()) as connections:
         tally = backup.restore(connections.redis(), file)
-    if as_json:
-        terminal.print_json({"file": str(file), **asdict(tally)})
-    else:
-        terminal.say(
-            f"Restored {file}. Cases: {tally.cases}, of which open: {tally.open_cases}.\n"
-            "The open ones, and all mail that has come since the backup, are held as `restored`. "
-            "Look in the Sent folder before you answer one."
-        )
+    text = (
+        f"Restored {file}. Cases: {tally.cases}, of which open: {tally.open_cases}.\n"
+        "The open ones, and all mail that has come since the backup, are held as `restored`. "
+        "Look in the Sent folder before you answer one."
+    )
+    print_result(as_json, {"file": str(file), **asdict(tally)}, text)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from cases.model import Intent, Urgency
-from desk import terminal, views
-from desk.commands import Json
+from desk import views
+from desk.commands import Json, print_result
 from desk.commands.reviewing import CaseId, at_the_desk
 from desk.connections import open_store
 from worker.setup.settings_file import load_settings
@@ -29,11 +29,9 @@ def learn(
         learned = teaching.learn(store.redis, examples)
     distinct = {example.key: example.intent for example in examples}
     intents = dict(sorted(Counter(distinct.values()).items()))
-    if as_json:
-        terminal.print_json({"rows": len(examples), "learned": learned, "intents": intents})
-    else:
-        counts = ", ".join(f"{count} {intent}" for intent, count in intents.items())
-        terminal.say(f"Rows read: {len(examples)} ({counts}). New or changed examples: {learned}.")
+    counts = ", ".join(f"{count} {intent}" for intent, count in intents.items())
+    text = f"Rows read: {len(examples)} ({counts}). New or changed examples: {learned}."
+    print_result(as_json, {"rows": len(examples), "learned": learned, "intents": intents}, text)
 
 
 @app.command()
@@ -48,7 +46,5 @@ def correct(
 
     with at_the_desk() as reviewer:
         case = teaching.correct(reviewer.store, reviewer.store.find(case_id), reviewer.name, intent, urgency)
-    if as_json:
-        terminal.print_json(views.summary(case))
-    else:
-        terminal.say(f"Case {case.id} is now {intent}, and the classifier has learned from it.")
+    text = f"Case {case.id} is now {intent}, and the classifier has learned from it."
+    print_result(as_json, views.summary(case), text)

@@ -1,10 +1,8 @@
 """Does ahead of time, with progress bars, what the first mail would otherwise wait for."""
 
-from rich.console import Console
-from rich.progress import Progress
-
 from backends.encoders.files import encoder_folder
 from backends.encoders.inference import IN_USE
+from basics.progress import progress_bar
 from judgement.holds import find_sensitive
 from judgement.intent import Classifier
 from worker.setup.services import open_docs
@@ -18,7 +16,6 @@ def prepare_encoders(settings: Settings) -> None:
     # Both train on first use, and cache the result.
     Classifier(None).prepare()
     find_sensitive("", "How do I change my name?")
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    with progress_bar() as progress:
         task = progress.add_task("Indexing the articles", total=None)
         open_docs(settings).refresh(lambda done, total: progress.update(task, completed=done, total=total))

@@ -1,20 +1,46 @@
 """From the settings to a mail server and its login: a password, or a provider's token."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
 from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, SecretStr
 
 from basics.loopback import is_loopback
 from cases.errors import SettingsError
 from mail.transport import oauth as grants
-from mail.transport.providers import PROVIDERS, Provider, provider_at
+from mail.transport.providers import PROVIDERS, Provider, ProviderName, provider_at
 from mail.transport.server import MailServer
 
-if TYPE_CHECKING:
-    from worker.setup.settings import Settings
+
+class LoginSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    imap_url: str = ""
+    imap_password: SecretStr = SecretStr("")
+    smtp_url: str = ""
+    smtp_password: SecretStr = SecretStr("")
+    ca_file: Path | None = None
+
+    oauth: ProviderName | None = None
+    oauth_key_file: Path | None = None
+    oauth_tenant: str = ""
+    oauth_client_id: str = ""
+    oauth_client_secret: SecretStr = SecretStr("")
+    oauth_refresh_token: SecretStr = SecretStr("")
+    oauth_url: str = ""
+
+    def require(self, *names: str) -> None:
+        if missing := [variable(name) for name in names if not getattr(self, name)]:
+            verb = "is" if len(missing) == 1 else "are"
+            raise SettingsError(f"{', '.join(missing)} {verb} not set. `triage init` writes the settings.")
 
 
-def provider(settings: "Settings", protocol: str) -> Provider | None:
+def variable(name: str) -> str:
+    return f"TRIAGE_{name.upper()}"
+
+
+def provider(settings: LoginSettings, protocol: str) -> Provider | None:
     """Who runs the "imap" or the "smtp" server. They may differ, as when replies go through a relay."""
     if not getattr(settings, f"{protocol}_url"):
         return None
@@ -22,12 +48,12 @@ def provider(settings: "Settings", protocol: str) -> Provider | None:
     return provider_at(server.host) or (PROVIDERS[str(settings.oauth)] if _takes_token(settings, server) else None)
 
 
-def located(settings: "Settings", protocol: str) -> MailServer:
+def located(settings: LoginSettings, protocol: str) -> MailServer:
     password = getattr(settings, f"{protocol}_password").get_secret_value()
     return MailServer.from_url(getattr(settings, f"{protocol}_url"), protocol, password, settings.ca_file)
 
 
-def _takes_token(settings: "Settings", server: MailServer) -> bool:
+def _takes_token(settings: LoginSettings, server: MailServer) -> bool:
     if not settings.oauth or not server.user or server.password:
         return False
     # A token opens the whole mailbox, so a relay whose password was forgotten must not be handed one.
@@ -36,7 +62,7 @@ def _takes_token(settings: "Settings", server: MailServer) -> bool:
     return is_loopback(server.host) or bool(settings.oauth_url)
 
 
-def with_login(settings: "Settings", protocol: str) -> MailServer:
+def with_login(settings: LoginSettings, protocol: str) -> MailServer:
     settings.require(f"{protocol}_url")
     server = located(settings, protocol)
     if _takes_token(settings, server):
@@ -55,7 +81,7 @@ def with_login(settings: "Settings", protocol: str) -> MailServer:
     return server
 
 
-def _grant(settings: "Settings", mailbox: str) -> grants.Grant:
+def _grant(settings: LoginSettings, mailbox: str) -> grants.Grant:
     secret = settings.oauth_client_secret.get_secret_value()
     if settings.oauth == "microsoft":
         settings.require("oauth_tenant", "oauth_client_id", "oauth_client_secret")

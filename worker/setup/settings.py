@@ -1,4 +1,4 @@
-"""Every setting, with its default and its check."""
+"""Every setting, with its default and its check. Those of the mail servers' logins are inherited."""
 
 import getpass
 import re
@@ -9,9 +9,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     IPvAnyAddress,
     SecretStr,
@@ -24,9 +22,10 @@ from cases.model import Mode
 from mail.reading.addressing import Ours
 from mail.reading.headers import is_address
 from mail.transport import oauth as grants
-from mail.transport.providers import Provider, ProviderName
+from mail.transport.providers import Provider
 from mail.transport.server import MailServer, tls_context
 from worker.setup import mail_login
+from worker.setup.mail_login import variable as variable
 
 
 def _split_list(value: Any) -> Any:
@@ -48,9 +47,7 @@ Minutes = Annotated[float, Field(gt=0, le=525_600)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
+class Settings(mail_login.LoginSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("support-triage"))
     address: str = ""
     name: str = ""
@@ -98,21 +95,8 @@ class Settings(BaseModel):
     sends_per_minute: int | None = Field(None, ge=1)
     sends_per_day: int | None = Field(None, ge=1)
 
-    imap_url: str = ""
-    imap_password: SecretStr = SecretStr("")
-    smtp_url: str = ""
-    smtp_password: SecretStr = SecretStr("")
-    ca_file: Path | None = None
     poll_seconds: Seconds = 10
     retry_seconds: Seconds = 900
-
-    oauth: ProviderName | None = None
-    oauth_key_file: Path | None = None
-    oauth_tenant: str = ""
-    oauth_client_id: str = ""
-    oauth_client_secret: SecretStr = SecretStr("")
-    oauth_refresh_token: SecretStr = SecretStr("")
-    oauth_url: str = ""
 
     redis_url: SecretStr = SecretStr("")
     ollama_url: SecretStr = SecretStr("")
@@ -261,11 +245,6 @@ class Settings(BaseModel):
             raise ValueError("it must be an Ollama model such as qwen2.5:1.5b, or hf:OWNER/NAME")
         return model
 
-    def require(self, *names: str) -> None:
-        if missing := [variable(name) for name in names if not getattr(self, name)]:
-            verb = "is" if len(missing) == 1 else "are"
-            raise SettingsError(f"{', '.join(missing)} {verb} not set. `triage init` writes the settings.")
-
     def check_paths(self) -> None:
         """For commands that use them. A reviewer's machine need not have the docs."""
         if self.docs and not self.docs.is_dir():
@@ -336,10 +315,6 @@ class Settings(BaseModel):
         """As JSON values, secrets included. Only for handing to our own child processes, through a pipe."""
         secrets = {name: value.get_secret_value() for name, value in self if isinstance(value, SecretStr)}
         return self.model_dump(mode="json") | secrets
-
-
-def variable(name: str) -> str:
-    return f"TRIAGE_{name.upper()}"
 
 
 def _checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:

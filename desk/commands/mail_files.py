@@ -1,4 +1,4 @@
-"""`triage parse`: how mail files are read. It needs no service and no settings."""
+"""Commands that work on mail files, with no daemon and no mailbox."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 from cases.errors import TriageError
 from cases.holds import explain
 from cases.model import Mail
-from desk import terminal
+from desk import terminal, views
 from desk.commands import Json
 from worker.setup.settings_file import load_settings
 
@@ -20,7 +20,7 @@ MailFiles = Annotated[
 ]
 
 
-def each_mail(files: list[Path]) -> Iterator[tuple[Path, int, bytes]]:
+def _each_mail(files: list[Path]) -> Iterator[tuple[Path, int, bytes]]:
     """With its number in its file. A file that cannot be read is reported, and the command fails after the others."""
     from mail.reading.files import read_mail_file
 
@@ -36,7 +36,7 @@ def each_mail(files: list[Path]) -> Iterator[tuple[Path, int, bytes]]:
         raise typer.Exit(1)
 
 
-def place(file: Path, number: int) -> str:
+def _place(file: Path, number: int) -> str:
     return f"{file}, message {number}" if number > 1 else str(file)
 
 
@@ -46,12 +46,28 @@ def parse_files(files: MailFiles, as_json: Json = False) -> None:
     from mail.reading.parse import parse_mail
 
     ours = load_settings().ours
-    for file, number, raw in each_mail(files):
+    for file, number, raw in _each_mail(files):
         mail = parse_mail(raw, ours)
         if as_json:
             terminal.print_json({"file": str(file), "number": number, **_row(mail)})
         else:
-            _print(place(file, number), mail)
+            _print(_place(file, number), mail)
+
+
+@app.command("try")
+def try_files(files: MailFiles, as_json: Json = False) -> None:
+    """Show what would happen to mail files. Nothing is stored, filed or sent."""
+    from desk.offline import offline_services
+    from worker.dry_run import dry_run
+
+    with offline_services(load_settings()) as services:
+        for file, number, raw in _each_mail(files):
+            case = dry_run(services, raw)
+            if as_json:
+                terminal.print_json({"file": str(file), "number": number, "dry_run": True, **views.details(case)})
+            else:
+                terminal.say(f"\nDry run of {_place(file, number)}. Nothing is stored, filed or sent.")
+                terminal.print_case(case, audit=False)
 
 
 def _row(mail: Mail) -> dict[str, Any]:

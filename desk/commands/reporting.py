@@ -1,0 +1,58 @@
+"""`triage report`: a period, summed up."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cases.errors import SettingsError
+from desk import terminal
+from desk.commands import Json, day_option
+from desk.connections import open_store
+from desk.views import share
+from worker.setup.settings_file import load_settings
+
+app = typer.Typer()
+
+
+@app.command()
+def report(
+    since: Annotated[datetime | None, day_option("The first day.")] = None,
+    until: Annotated[datetime | None, day_option("The last day.")] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it for a spreadsheet; - for output.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Sum up a period: by default the last 30 days."""
+    from desk.report_export import as_csv, as_rows
+    from worker.insight.report import Period, build_report
+    from worker.setup.bugs import open_bugs
+
+    if csv and as_json:
+        raise SettingsError("Give --csv or --json, not both.")
+    period = Period.of(since and since.date(), until and until.date())
+    with open_store(load_settings()) as (store, settings):
+        sections = build_report(store, open_bugs(settings, store.redis), period)
+    if as_json:
+        for row in as_rows(sections):
+            terminal.print_json(row)
+    elif csv == Path("-"):
+        sys.stdout.buffer.write(as_csv(sections))
+    elif csv:
+        try:
+            csv.write_bytes(as_csv(sections))
+        except OSError as error:
+            raise SettingsError(f"Cannot write {csv}: {error.strerror}. Name another file with --csv.") from None
+        terminal.say(f"Wrote {csv}.")
+    else:
+        terminal.say(f"Mail from {period.since} to {period.until}", "bold")
+        for section in sections:
+            lines = (
+                f"{share(figure.count, figure.total):>4}  {f'{figure.count} of {figure.total}':14}"
+                + ": ".join(filter(None, [figure.group, figure.label, figure.note]))
+                for figure in section.figures
+                if figure.total
+            )
+            terminal.say(f"\n{section.title}", "bold cyan")
+            terminal.say("\n".join(filter(None, ["\n".join(lines) or "None in this period.", section.note])))
