@@ -38,11 +38,9 @@ def _print_version(asked: bool) -> None:
 def build_app(command: str = "") -> "Typer":
     from typer import Option, Typer
 
-    def options(
-        _: Annotated[
-            bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
-        ] = False,
-    ) -> None:
+    version = Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+
+    def options(_: Annotated[bool, version] = False) -> None:
         pass
 
     app = Typer(

@@ -20,10 +20,11 @@ from worker.health.pulses import watch_fast_worker, while_working
 from worker.reprocessing.schedule import Schedule
 from worker.reprocessing.steps import Reprocessor
 from worker.reprocessing.waking import wake_batches
-from worker.setup.bugs import open_bugs, sync_bugs
+from worker.setup.bugs import open_bugs
 from worker.setup.services import Services
 from worker.setup.settings import Settings
 from worker.sweep import note_model_worker, sweep
+from worker.upkeep.bug_sync import sync_bugs
 from worker.upkeep.housekeeping import keep_house
 
 log = logging.getLogger(__name__)

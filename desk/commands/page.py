@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from basics.loopback import is_loopback
-from cases.storage.reviewers import Reviewers
 from desk import terminal
 from desk.commands import Json
 from desk.connections import open_store
@@ -24,6 +23,7 @@ def web(
     host: Annotated[str | None, typer.Option(help="By default TRIAGE_WEB_HOST, or loopback.")] = None,
 ) -> None:
     """Serve the review page."""
+    from cases.storage.reviewers import Reviewers
     from desk.daemon.supervising import stop_on_signals
     from desk.web.app import serving
     from worker.setup.logs import configure_logging
@@ -47,6 +47,7 @@ def list_reviewers(context: typer.Context, as_json: Json = False) -> None:
     """List who may log in to the review page."""
     if context.invoked_subcommand:
         return
+    from cases.storage.reviewers import Reviewers
 
     with open_store(load_settings()) as (store, _):
         names = Reviewers(store.redis).names()
@@ -60,6 +61,7 @@ def list_reviewers(context: typer.Context, as_json: Json = False) -> None:
 @reviewers.command()
 def add(name: str, replace: Annotated[bool, typer.Option("--replace", help="Set a new password.")] = False) -> None:
     """Let someone log in. The password is asked for, or read from standard input."""
+    from cases.storage.reviewers import Reviewers
 
     settings = load_settings()
     if sys.stdin.isatty():
@@ -74,6 +76,7 @@ def add(name: str, replace: Annotated[bool, typer.Option("--replace", help="Set 
 @reviewers.command()
 def remove(name: str) -> None:
     """Stop someone from logging in, and end their sessions."""
+    from cases.storage.reviewers import Reviewers
 
     with open_store(load_settings()) as (store, _):
         Reviewers(store.redis).remove(name)

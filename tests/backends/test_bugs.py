@@ -10,8 +10,9 @@ from cases.model import Status
 from cases.storage.store import CaseStore
 from tests.support.basics import BUG, make_mail
 from tests.support.bug_reports import OTHER_BUG, at_once, report
-from worker.setup.bugs import open_bugs, sync_bugs
+from worker.setup.bugs import open_bugs
 from worker.setup.settings_file import validated
+from worker.upkeep.bug_sync import sync_bugs
 from worker.upkeep.fixed_notices import waiting_notices, why_not_in_bulk
 
 SETTINGS = validated({"incident_reporters": 3, "incident_minutes": 30})

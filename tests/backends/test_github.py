@@ -15,8 +15,9 @@ from embedded.ports import free_port
 from tests.support.basics import BUG, eventually
 from tests.support.bug_reports import OTHER_BUG, at_once, report
 from tests.support.github import REPOSITORY, TOKEN, GitHub
-from worker.setup.bugs import open_bugs, sync_bugs
+from worker.setup.bugs import open_bugs
 from worker.setup.settings_file import validated
+from worker.upkeep.bug_sync import sync_bugs
 
 
 class Crash(BaseException):

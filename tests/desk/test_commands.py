@@ -1,4 +1,5 @@
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -147,3 +148,8 @@ def test_a_reply_or_a_rejection_does_not_close_a_follow_up_that_was_not_read(off
     assert office.settle(case).status == "parked"
     triage("show", case.id)
     assert triage("reject", case.id).returncode == 0
+
+
+def test_the_version_is_printed_whatever_the_settings(triage):
+    shown = triage("--version", TRIAGE_MODE="wrong")
+    assert (shown.returncode, shown.stdout) == (0, f"triage {version('support-triage')}\n")

@@ -1,6 +1,5 @@
-"""Opens the ledger of bugs over the configured tracker, and keeps the two in step."""
+"""Opens the ledger of bugs over the configured tracker."""
 
-import logging
 from functools import partial
 
 from redis import Redis
@@ -9,33 +8,13 @@ from backends.bugs.built_in import BuiltInTracker
 from backends.bugs.incidents import IncidentRule
 from backends.bugs.ledger import Ledger
 from backends.bugs.tracker import Tracker
-from cases.errors import NeedsPerson
-from cases.storage.lease import leased
-from cases.storage.store import CaseStore
 from mail.transport.server import tls_context
 from worker.setup.settings import Settings
-from worker.upkeep.fixed_notices import settle_notices
-
-log = logging.getLogger(__name__)
 
 
 def open_bugs(settings: Settings, redis: Redis) -> Ledger:
     rule = IncidentRule(settings.incident_reporters, settings.incident_minutes * 60)
     return Ledger(redis, _open_tracker(settings, redis), rule)
-
-
-def sync_bugs(ledger: Ledger, settings: Settings, redis: Redis) -> None:
-    if settings.mode == "shadow":
-        return
-    # One at a time, so that a slow tracker takes up one fast worker at most.
-    with leased(redis, "bug-sync") as lease:
-        if lease is None:
-            return
-        try:
-            ledger.sync()
-        except NeedsPerson as error:
-            log.warning("The bug tracker was not synced: %s", error)
-        settle_notices(ledger, CaseStore(redis), settings)
 
 
 def _open_tracker(settings: Settings, redis: Redis) -> Tracker:

@@ -15,7 +15,8 @@ from tests.support.scripted_ollama import sensible_answer
 from tests.support.stored_data import keys_holding
 from worker.health.alerts.memory import Told, load_told, save_told
 from worker.reprocessing.marks import Marks
-from worker.setup.bugs import open_bugs, sync_bugs
+from worker.setup.bugs import open_bugs
+from worker.upkeep.bug_sync import sync_bugs
 from worker.upkeep.forgetting import forget
 
 MAYA, BO = "maya@customer.example", "Bo <bo@elsewhere.example>"
