@@ -45,7 +45,8 @@ class Connections(ExitStack):
         return str(getattr(self.settings, field).get_secret_value())
 
     def redis(self) -> Redis:
-        return self.enter_context(connect(self.url("redis")))
+        self.callback((redis := connect(self.url("redis"))).close)
+        return redis
 
     def fetch_model(self) -> None:
         from embedded.models import fetch_model
