@@ -19,16 +19,16 @@ from tests.support.stored_data import fixture_path
 
 def fill(redis, count, parked):
     """With the documents and indexes that the migration reads."""
-    cases, pipe = json.loads(fixture_path(False, 1).read_text())["cases"], redis.pipeline(transaction=False)
-    for number in range(count):
-        case = cases["review" if number < parked else "sent"] | {"id": f"{number:010x}"}
-        document = json.dumps(case).encode()
-        pipe.set(keys.case(case["id"]), document if number < parked else pack(document))
-        for index in (keys.status(case["status"]), keys.NEEDS_PERSON if number < parked else keys.CLOSED):
-            pipe.zadd(index, {case["id"]: number})
-        if len(pipe) > 3000:
-            pipe.execute()
-    pipe.set(keys.FORMAT, 1).execute()
+    cases = json.loads(fixture_path(False, 1).read_text())["cases"]
+    for case, numbers in ((cases["review"], range(parked)), (cases["sent"], range(parked, count))):
+        document, is_open = json.dumps(case), case["status"] == "parked"
+        for start in range(0, len(numbers), 1000):
+            ids = {f"{number:010x}": number for number in numbers[start : start + 1000]}
+            copies = {keys.case(id_): document.replace(case["id"], id_).encode() for id_ in ids}
+            redis.mset({key: copy if is_open else pack(copy) for key, copy in copies.items()})
+            redis.zadd(keys.status(case["status"]), ids)
+            redis.zadd(keys.NEEDS_PERSON if is_open else keys.CLOSED, ids)
+    redis.set(keys.FORMAT, 1)
 
 
 def main():
