@@ -43,6 +43,7 @@ MODULES = {
     "graph.judging": "judgement.verdict",
     "graph.rules": "judgement.holds.rules",
     "graph.sensitive": "judgement.holds",
+    "graph.sensitive.sentences": "basics.sentences",
     "graph.splitting": "judgement.requests",
     "graph.splitting.standing": "judgement.requests.stands_alone",
     "graph.draft_check": "judgement.draft_check",
@@ -59,6 +60,7 @@ MODULES = {
 # Single names that were renamed, or that left their module: old module -> old name -> "module:name".
 NAMES: dict[str, dict[str, str]] = {
     "graph.state": {"Errand": "graph.state:RequestTask"},
+    "worker.bugs": {"sync_bugs": "worker.upkeep.bug_sync:sync_bugs"},
     "mail.server": {"is_loopback": "basics.loopback:is_loopback"},
 }
 

@@ -25,7 +25,12 @@ def upgraded(document: dict[str, Any]) -> Case:
         if event.kind == Happened.REPLY and event.verdict != "approved":
             writer, by = "person", event.by
     if case.draft:  # earlier ones were overwritten
-        kept = {"text": case.draft, "answers": case.mail.key, "sources": case.sources, "faults": case.faults}
+        kept: dict[str, Any] = {
+            "text": case.draft,
+            "answers": case.mail.key,
+            "sources": case.sources,
+            "faults": case.faults,
+        }
         kept |= {"writer": writer, "by": by, "at": case.last_activity, "outcome": _OUTCOMES.get(case.status, "open")}
         case.drafts = [Draft.model_validate(kept)]
         for reply in case.replies:

@@ -13,6 +13,10 @@ _TAKE = """
     for i, key in ipairs(KEYS) do
         local seconds, most = tonumber(ARGV[2 * i + 1]), tonumber(ARGV[2 * i + 2])
         redis.call('ZREMRANGEBYSCORE', key, '-inf', now - seconds)
+        -- A place from the future was taken before the clock stepped back.
+        for _, early in ipairs(redis.call('ZRANGEBYSCORE', key, now + 60, '+inf')) do
+            redis.call('ZADD', key, now, early)
+        end
         if not redis.call('ZSCORE', key, holder) and redis.call('ZCARD', key) >= most then
             local oldest = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2] or now
             return {i, math.ceil(oldest + seconds - now)}

@@ -203,7 +203,7 @@ class CaseStore:
         return sorted(self.each(self.ids(statuses)), key=most_urgent_first)
 
     def counts(self) -> dict[Status, int]:
-        pipe = self.redis.pipeline()
+        pipe = self.redis.pipeline(transaction=False)  # a full Redis 7.0 refuses any
         for status in Status:
             pipe.zcard(keys.status(status))
         return dict(zip(Status, pipe.execute(), strict=True))

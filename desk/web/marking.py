@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from basics.sentences import sentences
+from basics.stems import stem
+
 Pieces = list[tuple[str, bool]]  # text, and whether it is marked
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
 _SUPPORTS_FROM = 0.6
 
 
@@ -18,16 +20,20 @@ def with_faults(draft: str, faults: Iterable[str]) -> Pieces:
 def with_support(source: str, draft: str) -> Pieces:
     """A source's sentence is marked if it shares most words with one of the draft's."""
     # Whole sentences only: a heading or a greeting claims nothing.
-    claims = [_words(sentence) for sentence in _SENTENCE.findall(draft) if sentence[-1] in ".!?"]
+    claims = [_words(sentence) for sentence in _sentences(draft) if sentence[-1] in ".!?"]
 
     def supports(words: set[str]) -> bool:
         return any(len(words & claim) >= max(2, _SUPPORTS_FROM * min(len(words), len(claim))) for claim in claims)
 
-    return _cut(source, [found.span() for found in _SENTENCE.finditer(source) if supports(_words(found.group()))])
+    return with_faults(source, (sentence for sentence in _sentences(source) if supports(_words(sentence))))
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence for line in text.splitlines() for sentence in sentences(line)]
 
 
 def _words(sentence: str) -> set[str]:
-    return {word[:6] for word in re.findall(r"\w{4,}|\d+", re.sub(r"https?://\S+", "", sentence.casefold()))}
+    return {stem(word) for word in re.findall(r"\w{4,}|\d+", re.sub(r"https?://\S+", "", sentence.casefold()))}
 
 
 def _cut(text: str, spans: list[tuple[int, int]]) -> Pieces:

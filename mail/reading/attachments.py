@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
+
+from basics.courtesies import is_sign_off
 
 _FEW_WORDS = 12
 _LOGO_BYTES = 20_000
@@ -25,7 +28,6 @@ _NO_POINTER = re.compile(
     r"\b(any|its|all|and|including|or) (files? )?attach\w{0,9}|\[(cid|image):[^\]\n]{0,200}\]|https?://\S+",
     re.IGNORECASE,
 )
-_SIGN_OFF = re.compile(r"^(-- ?|sent from my .{0,40}|(best|kind|warm) regards,?|regards,?)$", re.IGNORECASE | re.M)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def carrying_the_point(attachments: list[Attachment], subject: str, text: str) -
         return []
     text = _NO_POINTER.sub("", text)
     pointed_at = bool(_POINTS.search(f"{subject}\n{text}"))
-    own = _SIGN_OFF.split(text, maxsplit=1)[0]
+    own = " ".join(takewhile(lambda line: not is_sign_off(line), text.split("\n")))
     words = len(own.split()) + len(re.findall("[\u0e00-\u0e7f\u3040-\u9fff]", own)) // 2
     names = []
     for file in attachments:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from backends.rows import decode_text_file
+from basics.decoding import decode_text_file
 from cases.errors import SettingsError
 from worker.setup.settings import Settings, variable
 

@@ -1,6 +1,5 @@
 """Machines' mail against people's. Every mail here is model-written."""
 
-
 import pytest
 
 from mail.reading.addressing import Ours
