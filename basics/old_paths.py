@@ -59,6 +59,7 @@ MODULES = {
 
 # Single names that were renamed, or that left their module: old module -> old name -> "module:name".
 NAMES: dict[str, dict[str, str]] = {
+    "graph.drafting": {"prepare": "graph.nodes.preparing:prepare"},
     "graph.state": {"Errand": "graph.state:RequestTask"},
     "worker.bugs": {"sync_bugs": "worker.upkeep.bug_sync:sync_bugs"},
     "mail.server": {"is_loopback": "basics.loopback:is_loopback"},

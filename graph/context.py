@@ -59,6 +59,7 @@ class Policy:
     customer_fields: tuple[str, ...]  # those that a draft may use
     hold_tiers: tuple[str, ...]
     model_name: str = ""
+    model_profile: str = "small"
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,10 @@ class Request(TypedDict, total=False):
     urgency: Urgency
     confidence: float
     sure: bool
+    doubt: str  # a faint sign that a person should see it, which counts against sending
 
     sources: list[dict[str, Any]]  # cases.model.Source
+    sections: list[str]  # whole parts of the first source's article that may answer it, best first
     strong_match: bool
     last_result: str  # of a search that other words might mend; empty when there is no such hope
     queries: list[str]  # the model's rephrasings
@@ -64,6 +66,7 @@ class State(TypedDict, total=False):
     corrected_intent: Intent | None
     is_notice: bool  # that a bug is fixed; the mail is a copy of the report
     ignored_because: str
+    asks_nothing: bool
 
     requests: Annotated[list[Request], merge_requests]
     intent: Intent

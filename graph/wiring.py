@@ -13,7 +13,7 @@ from redis import exceptions as redis_errors
 
 from cases.errors import NeedsPerson, TimedOut, Transient
 from graph.context import Context
-from graph.nodes import classifying, consulting, drafting, reviewing
+from graph.nodes import classifying, consulting, drafting, preparing, reviewing
 from graph.nodes.sending import send
 from graph.state import Request, RequestTask, State
 
@@ -92,7 +92,7 @@ def build_graph(saver: BaseCheckpointSaver[Any] | None) -> Graph:
     builder.add_node("search_docs", _or_held(consulting.search_docs), retry_policy=RETRY)
     builder.add_node("track_bug", _or_held(consulting.track_bug, waits_for_the_service=True), retry_policy=RETRY)
     builder.add_node("look_up_customer", _or_held(consulting.look_up_customer), retry_policy=RETRY)
-    builder.add_node("prepare", drafting.prepare)
+    builder.add_node("prepare", preparing.prepare)
     builder.add_node("consult", classifying.consult, retry_policy=RETRY)
     builder.add_node("rephrase", consulting.rephrase, retry_policy=RETRY)
     builder.add_node("ask_customer", reviewing.ask_customer)

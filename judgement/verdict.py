@@ -22,6 +22,7 @@ class Verdict:
     confidence: float
     sure: bool
     holds: Holds
+    doubt: str = ""  # the words that are a faint sign of something sensitive
 
     @property
     def final_holds(self) -> Holds:

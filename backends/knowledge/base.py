@@ -11,7 +11,7 @@ from typing import TypeVar
 from backends.knowledge import ranking
 from backends.knowledge.abstention import verdict
 from backends.knowledge.database import is_damage
-from backends.knowledge.excerpt import excerpt
+from backends.knowledge.excerpt import best_sections
 from backends.knowledge.folder import printable, scan
 from backends.knowledge.index import Index, Progress, load_article, stored_problems
 from backends.knowledge.query import parse_query
@@ -28,6 +28,7 @@ class Found:
     answerable: bool
     strong: bool  # sure enough of sources[0] to quote it to the customer unseen
     near: bool = False  # not answerable, but so close that other words might be
+    sections: tuple[str, ...] = ()  # whole parts of the best article that may answer, best first; if answerable
 
 
 class KnowledgeBase:
@@ -75,14 +76,15 @@ class KnowledgeBase:
         matches = ranking.rerank(self._use(look_up))
         answerable, strong, near = verdict(matches, len(stamps))
         names = Counter(path.rpartition("/")[2] for path in stamps)
+        sections = best_sections(matches[0], with_care=answerable) if matches else []
         sources: list[Source] = []
         for match in matches:
             article = match.article
             name = article.path.rpartition("/")[2]
             name = printable(article.path if names[name] > 1 else name)
-            text = match.passage.text if sources else excerpt(match, with_care=answerable)
+            text = match.passage.text if sources else sections[0]
             sources.append(Source(article=name, title=article.title, text=text, url=article.url))
-        return Found(sources, answerable, strong, near)
+        return Found(sources, answerable, strong, near, tuple(sections))
 
     def _use(self, work: Callable[[sqlite3.Connection], T], again: bool = True) -> T:
         try:

@@ -41,6 +41,10 @@ class _Excerpt:
     bonus: float  # for looking like an answer, on the reranker's scale
 
 
+def best_sections(match: Match, with_care: bool) -> list[str]:
+    return [excerpt(match, with_care)]
+
+
 def excerpt(match: Match, with_care: bool) -> str:
     """Without care, the reranker is spared."""
     passages = match.article.passages

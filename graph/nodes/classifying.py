@@ -102,7 +102,14 @@ def consult(state: State, runtime: Runtime[Context]) -> State:
 
 def _labels(whole: judging.Verdict, parts: list[judging.Verdict]) -> State:
     requests: list[Request] = [
-        {"number": n, "intent": part.intent, "urgency": part.urgency, "confidence": part.confidence, "sure": part.sure}
+        {
+            "number": n,
+            "intent": part.intent,
+            "urgency": part.urgency,
+            "confidence": part.confidence,
+            "sure": part.sure,
+            "doubt": part.doubt or whole.doubt,
+        }
         for n, part in enumerate(parts, 1)
     ]
     return {"intent": whole.intent, "urgency": whole.urgency, "holds": whole.holds, "requests": requests}

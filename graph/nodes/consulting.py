@@ -53,6 +53,7 @@ def _findings(request: Request, found: Found, context: Context) -> Request:
     return {
         "number": request["number"],
         "sources": [source.model_dump() for source in sources],
+        "sections": list(found.sections) if sources else [],
         "strong_match": found.answerable and found.strong,
     }
 

@@ -2,58 +2,21 @@
 
 from langgraph.runtime import Runtime
 
-from basics.text import clean, one_line
+from basics.text import clean
 from cases.holds import Hold, Trait, having
 from cases.model import Source, Writer
 from graph.context import Context
 from graph.nodes.classifying import message_of
-from graph.nodes.consulting import may_rephrase
+from graph.nodes.preparing import acknowledgement, grounded, next_to_draft
 from graph.state import Request, State
 from judgement.answering import prompts, wording
 from judgement.draft_check import check_draft, is_risky
-from judgement.verdict import unsure
 
 _MAX_TRIES = 2
 
 
-def prepare(state: State, runtime: Runtime[Context]) -> State:
-    """Decide whether the model is worth asking. With no article to draw on, it could only make things up."""
-    context, requests = runtime.context, state["requests"]
-    if _worth_consulting(state, context):
-        return {"route": "consult"}
-    holds: dict[str, str] = {}
-    for request in requests:
-        if not request["sure"]:
-            holds |= unsure(request["intent"], request["confidence"])
-        if _grounded(request) and not prompts.fits(message_of(request)):
-            holds[Hold.TOO_LONG.value] = ""
-    if gaps := [r for r in requests if r.get("queries") or not (_grounded(r) or _acknowledgement(r, state, context))]:
-        holds[Hold.NO_DOCS.value] = " ".join(_gap(request, alone=len(requests) == 1) for request in gaps).strip()
-    if state.get("customer_missing") and Hold.BILLING in state["holds"]:
-        holds[Hold.UNKNOWN_CUSTOMER.value] = state["customer_missing"]
-        if state.get("decision", {}).get("action") != "redraft":  # that reviewer chose to go on without the id
-            return {"holds": holds, "route": "ask_customer"}
-    if any(may_rephrase(request, context) for request in requests):
-        return {"holds": holds, "route": "rephrase"}
-    return {"holds": holds, "route": "draft" if _next_to_draft(requests) else "check"}
-
-
-def _worth_consulting(state: State, context: Context) -> bool:
-    request, *others = state["requests"]
-    could_go_out = not state["holds"] and bool(_grounded(request) or _acknowledgement(request, state, context))
-    doubtful = not (others or request["sure"] or state.get("consulted"))
-    return context.policy.consult_model and doubtful and could_go_out
-
-
-def _gap(request: Request, *, alone: bool) -> str:
-    which = "" if alone else f'Request {request["number"]}: "{one_line(request["text"])[:80]}".'
-    if request.get("sources"):
-        return f'{which} The draft rests on a search in the model\'s own words: "{request["queries"][-1]}".'.strip()
-    return which
-
-
 def draft(state: State, runtime: Runtime[Context]) -> State:
-    context, request = runtime.context, _next_to_draft(state["requests"])
+    context, request = runtime.context, next_to_draft(state["requests"])
     assert request
     prompt = prompts.draft_prompt(
         message_of(request),
@@ -74,17 +37,17 @@ def draft(state: State, runtime: Runtime[Context]) -> State:
 def check(state: State, runtime: Runtime[Context]) -> State:
     """Only the model's words are checked: the fixed texts are the team's own."""
     context, requests = runtime.context, state["requests"]
-    if written := _next_to_draft(requests):
+    if written := next_to_draft(requests):
         update = _checked(written, state, context)
         requests = [request | update if request is written else request for request in requests]
-        if _next_to_draft(requests):
+        if next_to_draft(requests):
             return {"requests": [update], "route": "draft"}
     faults = {name: words for request in requests for name, words in request.get("faults", {}).items()}
     holds = {Hold.DRAFT_FAULTS.value: ""} if faults else {}
     if mode_hold := {"review": Hold.REVIEW_MODE, "shadow": Hold.SHADOW_MODE}.get(context.team.mode):
         holds[mode_hold.value] = ""
     answers = [_answer(request, state, context) for request in requests]
-    writers: set[Writer] = {"article" if r.get("quoted") else "model" for r in requests if _grounded(r)}
+    writers: set[Writer] = {"article" if r.get("quoted") else "model" for r in requests if grounded(r)}
     return {
         "writer": "model" if "model" in writers else next(iter(writers), "fixed_text"),
         "model": context.policy.model_name if "model" in writers else "",
@@ -115,7 +78,7 @@ def _checked(request: Request, state: State, context: Context) -> Request:
 
 
 def _answer(request: Request, state: State, context: Context) -> wording.Answer:
-    body = request["body"] if _grounded(request) else _acknowledgement(request, state, context)
+    body = request["body"] if grounded(request) else acknowledgement(request, state, context)
     return wording.Answer(body, next(iter(_sources(request)), None), request.get("ticket"), request["intent"])
 
 
@@ -124,21 +87,6 @@ def _composed(answers: list[wording.Answer], state: State, context: Context) -> 
     if not other_holds and not any(answer.body for answer in answers):
         return ""  # to a plain question there is nothing true to say, so the reviewer starts from a blank page
     return wording.compose(answers, context.policy.voice, name=state["customer_name"], language=state["language"])
-
-
-def _acknowledgement(request: Request, state: State, context: Context) -> str:
-    voice = context.policy.voice
-    texts = {"bug": voice.bug_acknowledgement, "feature": voice.feature_acknowledgement}
-    text = texts.get(request["intent"], "") if state["language"] in (None, "en") else ""
-    return text.replace("{ticket}", request.get("ticket") or "a report")
-
-
-def _grounded(request: Request) -> bool:
-    return bool(request.get("sources") or request["note"])
-
-
-def _next_to_draft(requests: list[Request]) -> Request | None:
-    return next((request for request in requests if _grounded(request) and not request.get("checked")), None)
 
 
 def _sources(request: Request) -> list[Source]:

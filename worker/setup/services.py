@@ -49,6 +49,7 @@ class Services:
             customer_fields=settings.customer_fields,
             hold_tiers=settings.hold_tiers,
             model_name=settings.model,
+            model_profile=settings.model_profile,
         )
 
     def context(self, records: Records, bugs: Bugs, outbox: Outbox, gate: Gate) -> Context:

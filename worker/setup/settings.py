@@ -101,6 +101,7 @@ class Settings(mail_login.LoginSettings):
     redis_url: SecretStr = SecretStr("")
     ollama_url: SecretStr = SecretStr("")
     model: str = "qwen2.5:1.5b"
+    model_profile: Literal["small", "capable"] = "small"
     model_timeout: Seconds = 50
     docs: Path | None = None
     fast_workers: int = Field(3, ge=1, le=64)
@@ -124,7 +125,7 @@ class Settings(mail_login.LoginSettings):
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(None, ge=1, le=65_535)
 
-    @field_validator("mode", "oauth", "log_format", mode="before")
+    @field_validator("mode", "model_profile", "oauth", "log_format", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value
