@@ -27,11 +27,16 @@ class Verdict:
     @property
     def final_holds(self) -> Holds:
         """Once nobody else will be asked, doubt is a hold too."""
-        return self.holds if self.sure else self.holds | unsure(self.intent, self.confidence)
+        return self.holds | ({} if self.sure else unsure(self.intent, self.confidence)) | doubted(self.doubt)
 
 
 def unsure(intent: Intent, confidence: float) -> Holds:
     return {Hold.UNSURE.value: f"Its best guess is {intent}, at {confidence:.0%}."}
+
+
+def doubted(words: str) -> Holds:
+    """A faint sign keeps a reply from going out unseen, but names no danger. Empty without words."""
+    return {Hold.UNSURE.value: f'These words may be worth a look: "{words}"'} if words else {}
 
 
 def judge(message: Message, classifier: Classifier, own: OwnRules, corrected: Intent | None = None) -> Verdict:
@@ -60,7 +65,8 @@ def combined(whole: Verdict, parts: list[Verdict]) -> Verdict:
     if intent not in holds:  # billing and complex are holds too, and keep their label
         intent = min((part.intent for part in parts), key=_WEIGHTIEST_FIRST.index)
     urgency = max((verdict.urgency for verdict in (*parts, whole)), key=get_args(Urgency).index)
-    return replace(whole, intent=intent, urgency=urgency, holds=holds)
+    doubt = next((verdict.doubt for verdict in (whole, *parts) if verdict.doubt), "")
+    return replace(whole, intent=intent, urgency=urgency, holds=holds, doubt=doubt)
 
 
 def second_opinion(message: Message, classifier: Classifier, model: Model) -> Intent:
