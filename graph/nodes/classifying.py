@@ -14,6 +14,7 @@ from graph.state import Request, State
 from judgement import verdict as judging
 from judgement.holds.rules import Message
 from judgement.requests import split_requests
+from judgement.said import what_was_said
 
 MAX_REQUESTS = 5
 _NOTE_IS_ABOUT = 0.3  # similarity
@@ -29,11 +30,12 @@ def read(state: State, runtime: Runtime[Context]) -> State:
     if case.mail.automated_because and Hold.NO_AUTO_REPLY not in case.holds:
         return {"ignored_because": case.mail.automated_because}
     mails = case.unanswered
+    said = [what_was_said(mail.subject, mail.text, runtime.context.policy.own_rules.phrases) for mail in mails]
+    subject = said[0].subject
     # A follow-up's own subject may be where it says "refund".
-    new_subjects = [f"{m.subject}\n" if mails[0].subject.lower() not in m.subject.lower() else "" for m in mails]
-    text = "\n\n".join(subject + mail.text for subject, mail in zip(new_subjects, mails, strict=True))
+    text = "\n\n".join(s.text if subject.lower() in s.subject.lower() else f"{s.subject}\n{s.text}" for s in said)
     return {
-        "subject": mails[0].subject,
+        "subject": subject,
         "text": text,
         "language": detect_language(text),
         "customer_name": case.mail.sender_name,
