@@ -46,8 +46,8 @@ class _Pace(BaseCallbackHandler):
 
 
 class OllamaModel:
-    def __init__(self, url: str, name: str, timeout: float) -> None:
-        self._url, self._name, self._timeout = url, name, timeout
+    def __init__(self, url: str, name: str, timeout: float, context_tokens: int = CONTEXT_TOKENS) -> None:
+        self._url, self._name, self._timeout, self._context_tokens = url, name, timeout, context_tokens
         self._chats: dict[int, ChatOllama] = {}
         self._failing_since: float | None = None
         self._timed_out_at = -math.inf
@@ -91,9 +91,9 @@ class OllamaModel:
         # The parser mends cut-off JSON without a word, so only the stop reason shows that the answer is whole.
         if raw.response_metadata.get("done_reason") != "stop":
             raise ValueError("it was cut off")
-        if (raw.response_metadata.get("prompt_eval_count") or 0) + max_tokens > CONTEXT_TOKENS:
+        if (raw.response_metadata.get("prompt_eval_count") or 0) + max_tokens > self._context_tokens:
             # Ollama cuts a long prompt without a word.
-            raise NeedsPerson(Hold.TOO_LONG, f"The prompt filled the model's {CONTEXT_TOKENS} tokens.")
+            raise NeedsPerson(Hold.TOO_LONG, f"The prompt filled the model's {self._context_tokens} tokens.")
         if parsed is None:
             raise ValueError("it did not have the fields asked for")
         return cast(Answer, parsed)
@@ -109,7 +109,7 @@ class OllamaModel:
             self._chats[max_tokens] = ChatOllama(
                 base_url=self._url,
                 model=self._name,
-                num_ctx=CONTEXT_TOKENS,
+                num_ctx=self._context_tokens,
                 num_predict=max_tokens,
                 temperature=0,
                 keep_alive="30m",

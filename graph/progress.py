@@ -26,8 +26,10 @@ def record_findings(case: Case, state: State) -> None:
         if case.customer:
             case.holds.pop(Hold.UNKNOWN_CUSTOMER, None)  # a question that has been answered; billing still holds it
     case.faults = state.get("faults", {})
-    if state.get("draft", "") != case.draft:
-        case.offer(state.get("draft", ""), state.get("writer", "unknown"), model=state.get("model", ""))
+    # The quotation that stands by while the model works is offered only if the run ends without the model.
+    draft = "" if state.get("route") == "draft" else state.get("draft", "")
+    if draft != case.draft:
+        case.offer(draft, state.get("writer", "unknown"), model=state.get("model", ""))
         case.move(Move.DRAFTED)
         kind = Happened.DRAFTED if case.draft else Happened.DRAFT_WITHDRAWN
         case.log(kind, f"revision {case.revision}", revision=case.revision, draft=case.open_draft)

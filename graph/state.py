@@ -27,6 +27,7 @@ class Request(TypedDict, total=False):
 
     body: str  # the model's words, without greeting, link and signature
     quoted: bool  # the body is the article's own words instead
+    opening: str  # the model's sentence above a quotation
     tries: int
     faults: dict[str, str]
     checked: bool

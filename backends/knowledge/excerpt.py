@@ -1,139 +1,61 @@
-"""Picks the part of the best article that answers. The closest passage is often the one that restates the problem."""
+"""Picks the section of the best article that answers. The closest one is often the one that restates the problem."""
 
 import re
-from dataclasses import dataclass
-from itertools import takewhile
 
-from backends.knowledge.passages import MAX_CHARACTERS, Passage, pieces
-from backends.knowledge.ranking import Match, relevance
+from backends.encoders import inference as encoders
+from backends.knowledge.passages import Passage
+from backends.knowledge.ranking import Match
+from backends.knowledge.sections import Section, sections_of
 
-_READ = 3  # excerpts that the reranker reads
-_REACH = 8  # passages either side of the closest, so that a long manual costs no more than an article
-_STEP = re.compile(
-    r"(?:\d{1,2}[.)] |(?:- )?(?:\(Optional\) )?(?:Click|Tap|Go to|Select|Choose|Open|Enter|Press|Scroll|Hover|Drag|"
-    r"Log in|Sign in|Navigate|Run|Install|Restart|Type|Toggle|Enable|Disable)\b)"
-)
-_ANSWER_LABEL = re.compile(
-    r"(?:answer|solution|resolution|resolving the problem|workarounds?|(?:local )?fix|remediation/fixes|steps|"
-    r"instructions|procedure|problem conclusion):?",
-    re.I,
-)
-_PROBLEM_LABEL = re.compile(
-    r"(?:question|problem(?: ?\(abstract\))?|symptoms?|error description|environment|introduction|overview|"
-    r"related .*|see also|references|disclaimer|subscribe|apar .*):?",
-    re.I,
-)
-_SIGNPOST = re.compile(r"(?:Learn more|Read more|Click a question below|In this article|Was this .* helpful)\b")
-
-
-@dataclass(frozen=True)
-class _Sentence:
-    text: str  # with the space or line break before it
-    place: int  # of its passage
-    heading: str
-    opens: bool  # a passage or a section
-
-
-@dataclass(frozen=True)
-class _Excerpt:
-    passage: Passage
-    similarity: float
-    bonus: float  # for looking like an answer, on the reranker's scale
+_REACH = 40  # passages either side of the closest, so that a long manual costs no more than an article
+_CONSIDERED = 8
+_READ = 3  # by the reranker
+_RERANKER_TOKENS = 192
+# On the scale of cosine similarity.
+_RERANKER_WEIGHT = 0.02
+_STEP_BONUS = 0.03
+_UNDECIDED = 0.03
+# Headings are compared with these by meaning, so that no help centre's own wording is needed.
+_ANSWERS = ("solution", "answer", "how to fix it", "resolving it", "workaround", "steps to follow")
+_ASIDES = ("problem", "question", "symptoms", "error description", "introduction", "environment", "related links")
+_KIND_FROM = 0.5  # a heading that is less like any of them names its subject, not its kind
+_LINK = re.compile(r"https?://\S+")
 
 
 def best_sections(match: Match, with_care: bool) -> list[str]:
-    return [excerpt(match, with_care)]
-
-
-def excerpt(match: Match, with_care: bool) -> str:
-    """Without care, the reranker is spared."""
+    """The best whole section, then any that the encoders cannot tell from it. Without care, the reranker is spared."""
+    start = max(int(match.similarities.argmax()) - _REACH, 0)
     passages = match.article.passages
-    if len(passages) == 1 or sum(len(passage.text) + len(passage.heading) + 2 for passage in passages) < 500:
-        return "\n".join(_shown(passage) for passage in passages)
-    found = _sentences(match)
-    options = list(dict.fromkeys(_from(found, start, match) for start in range(len(found)) if _may_begin(found, start)))
-    options = sorted(options, key=lambda option: -20 * option.similarity - option.bonus)[:_READ]
-    if not options:
-        return _shown(match.passage)
-    if len(options) == 1 or not with_care:
-        return _shown(options[0].passage)
-    title = match.article.title
-    best = max(
-        options,
-        key=lambda option: relevance(match.question, title, option.passage) + 5 * option.similarity + option.bonus,
-    )
-    return _shown(best.passage)
+    sections = sections_of(passages[start : start + 2 * _REACH])
+    if len(sections) > 2:  # those at the edges of the reach may lack their start or end
+        sections = sections[bool(start) : len(sections) - (start + 2 * _REACH < len(passages))]
+    if len(sections) == 1:
+        return [sections[0].text]
+    scores = {section: float(match.similarities[start:][section.places].max()) for section in sections}
+    scores = {section: scores[section] + _promise(section) for section in _best(scores, _CONSIDERED)}
+    if with_care:
+        scores = {section: scores[section] + _relevance(match, section) for section in _best(scores, _READ)}
+    best = _best(scores, _READ)
+    return [section.text for section in best if scores[section] >= scores[best[0]] - _UNDECIDED]
 
 
-def _shown(passage: Passage) -> str:
-    """With its heading, without which "Yes." or the steps for one kind of phone would mislead."""
-    heading = passage.heading.rpartition(" > ")[2]
-    if not heading or _ANSWER_LABEL.fullmatch(heading) or len(heading) + len(passage.text) > MAX_CHARACTERS + 50:
-        return passage.text
-    return f"{heading}\n{passage.text}"
+def _best(scores: dict[Section, float], count: int) -> list[Section]:
+    return sorted(scores, key=lambda section: -scores[section])[:count]
 
 
-def _sentences(match: Match) -> list[_Sentence]:
-    found: list[_Sentence] = []
-    heading, above = "", None
-    closest = int(match.similarities.argmax())
-    for place, passage in enumerate(match.article.passages):
-        if abs(place - closest) > _REACH:
-            continue
-        if passage.heading != above:
-            heading = above = passage.heading
-        opens = True
-        for text in pieces(passage.text):
-            if text[0] == "\n" and re.fullmatch(r"[A-Z][A-Z /()]{3,40}", text[1:]):  # a heading that was typed as text
-                heading, opens = text[1:], True
-            elif not _SIGNPOST.match(text[1:]):
-                found.append(_Sentence(text, place, heading, opens))
-                opens = False
-    if len(found) > 1 and found[-1].text[0] == " " and found[-1].text[-1].isalpha():
-        found.pop()  # the article breaks off in the middle of a sentence
-    return found
+def _promise(section: Section) -> float:
+    """How much it looks like an answer, whatever the question."""
+    promise = _STEP_BONUS * min(section.steps, 4)
+    if len(_LINK.sub("", section.text)) < max(80, len(section.text) / 2):
+        promise -= 0.15  # a stub, or a list of links
+    if section.heading:
+        heading = encoders.embed([section.heading.lower()])[0]
+        answer, aside = (float((encoders.embed(kind) @ heading).max()) for kind in (_ANSWERS, _ASIDES))
+        if max(answer, aside) >= _KIND_FROM:
+            promise += 0.3 if answer > aside else -0.3
+    return promise
 
 
-def _is_step(sentence: _Sentence) -> bool:
-    return bool(_STEP.match(sentence.text[1:]))
-
-
-def _may_begin(found: list[_Sentence], start: int) -> bool:
-    """At a heading, at the line that introduces steps, or at a passage, but never halfway through the steps."""
-    here = found[start]
-    if start == 0 or found[start - 1].heading != here.heading:
-        return True
-    if _is_step(here) or any(map(_is_step, found[max(start - 2, 0) : start])):
-        return here.text.endswith(":") and here.text[1:].startswith("To ")
-    return here.opens or any(map(_is_step, found[start + 1 : start + 2]))
-
-
-def _from(found: list[_Sentence], start: int, match: Match) -> _Excerpt:
-    heading = found[start].heading
-    taken: list[_Sentence] = []
-    length = 0
-    for sentence in found[start : start + 80]:
-        length += len(sentence.text)
-        # "Step 2" goes on from "Step 1", but any other heading changes the subject.
-        goes_on = sentence.heading == heading or re.search(r"(?:^|> )Step \d[^>]*$", sentence.heading)
-        if taken and (length > MAX_CHARACTERS or not goes_on):
-            break
-        taken.append(sentence)
-    if start + len(taken) < len(found) and _is_step(found[start + len(taken)]):
-        # It stops amid steps, which a model would finish from imagination. An earlier task, whole, is the better part.
-        last = max((place for place, sentence in enumerate(taken) if sentence.text.endswith(":")), default=0)
-        if sum(map(_is_step, taken[:last])) > 1:
-            taken = taken[:last]
-    while len(taken) > 1 and taken[-1].text.endswith((":", "?")):  # it introduces what was left out
-        taken.pop()
-    before = list(takewhile(lambda sentence: sentence.heading == heading, reversed(found[max(start - 80, 0) : start])))
-    if sum(len(sentence.text) for sentence in before + taken) <= MAX_CHARACTERS:
-        taken, before = before[::-1] + taken, []
-    text = "".join(sentence.text for sentence in taken).strip()
-    label = heading.rpartition(" > ")[2]
-    bonus = 0.75 * min(sum(map(_is_step, taken)), 4)
-    bonus += 5 if _ANSWER_LABEL.fullmatch(label) and len(text) > 30 else -4 if _PROBLEM_LABEL.fullmatch(label) else 0
-    if before and not taken[0].text.endswith((":", "?")):
-        bonus -= 2 if len(text) > MAX_CHARACTERS / 2 else 4  # it begins in the middle of something, or is a mere tail
-    similarity = sum(float(match.similarities[sentence.place]) for sentence in taken) / len(taken)
-    return _Excerpt(Passage(heading, text), similarity, bonus)
+def _relevance(match: Match, section: Section) -> float:
+    pair = (match.question, Passage("", section.text).searched(match.article.title))
+    return _RERANKER_WEIGHT * float(encoders.score_pairs([pair], encoders.RERANKER, _RERANKER_TOKENS)[0, 0])

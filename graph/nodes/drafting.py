@@ -1,8 +1,12 @@
-"""The graph's steps from what is known to a checked draft. The model writes for one request at a time."""
+"""The graph's steps from what is known to a checked draft. The model works on one request at a time.
+
+`check` runs first too. It quotes the articles, so that there is a draft for the reviewer should the model be down.
+"""
 
 from langgraph.runtime import Runtime
 
 from basics.text import clean
+from cases.errors import NeedsPerson
 from cases.holds import Hold, Trait, having
 from cases.model import Source, Writer
 from graph.context import Context
@@ -10,7 +14,11 @@ from graph.nodes.classifying import message_of
 from graph.nodes.preparing import acknowledgement, grounded, next_to_draft
 from graph.state import Request, State
 from judgement.answering import prompts, wording
+from judgement.answering.opening import safe_opening
+from judgement.answering.profiles import PROFILES
 from judgement.draft_check import check_draft, is_risky
+from judgement.draft_check.risks import risk_faults
+from judgement.draft_check.text import parts_of
 
 _MAX_TRIES = 2
 
@@ -18,68 +26,139 @@ _MAX_TRIES = 2
 def draft(state: State, runtime: Runtime[Context]) -> State:
     context, request = runtime.context, next_to_draft(state["requests"])
     assert request
+    work = _written if PROFILES[context.policy.model_profile].writes(request["note"]) else _opened
+    return {"requests": [{"number": request["number"], **work(request, state, context)}]}
+
+
+def _written(request: Request, state: State, context: Context) -> Request:
+    profile = PROFILES[context.policy.model_profile]
     prompt = prompts.draft_prompt(
         message_of(request),
-        _sources(request),
+        _shown(request, context),
         context.policy.voice,
         language=state["language"],
         note=request["note"],
         faults=request.get("faults", {}),
         customer_facts=state.get("customer_facts", ""),
+        mail_bytes=profile.mail_bytes,
+        at_length=profile.writes_replies,
     )
-    reply = context.model.ask(prompt, prompts.Draft, prompts.DRAFT_TOKENS).reply
-    if len(reply) >= prompts.REPLY_CHARACTERS - 1:
+    reply = context.model.ask(prompt, profile.reply, profile.reply_tokens).reply
+    if len(reply) >= profile.reply_characters - 1:
         reply = wording.whole_sentences(reply)
-    body, tries = wording.without_frame(clean(reply)), request.get("tries", 0) + 1
-    return {"requests": [{"number": request["number"], "body": body, "tries": tries}]}
+    reply = wording.with_backslashes(reply, "\n".join(_known(request, state, context)))
+    return {"body": wording.without_frame(clean(reply)), "tries": request.get("tries", 0) + 1}
+
+
+def _opened(request: Request, state: State, context: Context) -> Request:
+    """The quotation, under the model's sentence. Where the search left several sections open, the model picks one."""
+    source, voice, facts = _sources(request)[0], context.policy.voice, state.get("customer_facts", "")
+    sections = _sections(request)
+    prompt = prompts.opening_prompt(message_of(request), source.title, sections, voice, facts)
+    try:
+        if len(sections) > 1:
+            choice = context.model.ask(prompt, prompts.ChoiceAndOpening, prompts.OPENING_TOKENS)
+            section, written = sections[choice.part - 1 if choice.part <= len(sections) else 0], choice.reply
+        else:
+            section, written = sections[0], context.model.ask(prompt, prompts.Opening, prompts.OPENING_TOKENS).reply
+    except NeedsPerson as error:
+        if error.hold is not Hold.MODEL_NONSENSE:
+            raise
+        return _quoted(request)
+    chosen: Request = {"sources": [request["sources"][0] | {"text": section}, *request["sources"][1:]]}
+    article, told = f"{source.title}\n{section}", f"{voice.guidance}\n{facts}"
+    opening = safe_opening(written, mail=_mail(request), article=article, told=told)
+    return {**chosen, **_quoted(request | chosen), "opening": opening}
+
+
+def _quoted(request: Request) -> Request:
+    """The team's own words need no check, except that a person must agree to a step that destroys something."""
+    text = _sources(request)[0].text
+    return {"body": text, "quoted": True, "checked": True, "faults": risk_faults(parts_of(text), _mail(request))}
 
 
 def check(state: State, runtime: Runtime[Context]) -> State:
-    """Only the model's words are checked: the fixed texts are the team's own."""
-    context, requests = runtime.context, state["requests"]
-    if written := next_to_draft(requests):
-        update = _checked(written, state, context)
-        requests = [request | update if request is written else request for request in requests]
-        if next_to_draft(requests):
-            return {"requests": [update], "route": "draft"}
-    faults = {name: words for request in requests for name, words in request.get("faults", {}).items()}
-    holds = {Hold.DRAFT_FAULTS.value: ""} if faults else {}
+    context = runtime.context
+    requests: list[Request] = []
+    for request in state["requests"]:
+        requests.append(request | _settled(request, requests, state, context))
+    if next_to_draft(requests):
+        meanwhile = [request if request.get("checked") else _without_model(request) for request in requests]
+        return {**_reply(meanwhile, state, context), "requests": requests, "faults": {}, "route": "draft"}
+    reply = _reply(requests, state, context)
+    holds = {Hold.DRAFT_FAULTS.value: ""} if reply["faults"] else {}
     if mode_hold := {"review": Hold.REVIEW_MODE, "shadow": Hold.SHADOW_MODE}.get(context.team.mode):
         holds[mode_hold.value] = ""
+    return {**reply, "holds": holds, "route": "review" if holds or state["holds"] or "decision" in state else "send"}
+
+
+def _settled(request: Request, earlier: list[Request], state: State, context: Context) -> Request:
+    """What can be said of a request now. One that is not `checked` after this goes to the model."""
+    if not grounded(request) or request.get("checked"):
+        return {}
+    if request.get("tries"):
+        return _checked(request, state, context)
+    if not request["note"] and (twin := next((r for r in earlier if _sections(r) == _sections(request)), None)):
+        if not twin.get("checked"):
+            return {}
+        same: Request = {"sources": twin["sources"], "body": twin["body"], "faults": twin["faults"]}
+        return {**same, "quoted": twin.get("quoted", False), "checked": True}
+    return {} if _worth_the_model(request, state, context) else _quoted(request)
+
+
+def _worth_the_model(request: Request, state: State, context: Context) -> bool:
+    if PROFILES[context.policy.model_profile].writes(request["note"]):
+        return True
+    if state["language"] not in (None, "en") or _quoted(request)["faults"]:
+        return False
+    voice = context.policy.voice
+    if voice.tone or voice.guidance or state.get("customer_facts"):
+        return True
+    # A reviewer gains nothing from one polite sentence, and each of several answers has a heading that ties it.
+    adds_something = len(state["requests"]) == 1 or len(_sections(request)) > 1
+    return adds_something and request.get("strong_match", False) and not state["holds"]
+
+
+def _without_model(request: Request) -> Request:
+    return request | (_quoted(request) if request.get("sources") else {"note": "", "faults": {}})
+
+
+def _checked(request: Request, state: State, context: Context) -> Request:
+    mail, known = _mail(request), _known(request, state, context)
+    faults = check_draft(request["body"], mail=mail, sources=known, ticket=request.get("ticket"))
+    if faults and request["tries"] < _MAX_TRIES:
+        return {"faults": faults}
+    # A quotation would only repeat a risky step.
+    if faults and request.get("strong_match") and not request["note"] and not is_risky(_sections(request)[0], mail):
+        return _quoted(request)
+    return {"faults": faults, "checked": True}
+
+
+def _reply(requests: list[Request], state: State, context: Context) -> State:
     answers = [_answer(request, state, context) for request in requests]
     writers: set[Writer] = {"article" if r.get("quoted") else "model" for r in requests if grounded(r)}
+    model_wrote = "model" in writers or any(answer.opening for answer in answers)
     return {
         "writer": "model" if "model" in writers else next(iter(writers), "fixed_text"),
-        "model": context.policy.model_name if "model" in writers else "",
+        "model": context.policy.model_name if model_wrote else "",
         "requests": [
             request | {"answered": bool(answer.body) and not request.get("faults")}
             for request, answer in zip(requests, answers, strict=True)
         ],
         "draft": _composed(answers, state, context),
-        "faults": faults,
-        "holds": holds,
-        "route": "review" if holds or state["holds"] or "decision" in state else "send",
+        "faults": {name: words for request in requests for name, words in request.get("faults", {}).items()},
     }
 
 
-def _checked(request: Request, state: State, context: Context) -> Request:
-    sources, body = _sources(request), request["body"]
-    known = [f"{source.title}\n{source.text}\n{source.url}" for source in sources]
-    known += filter(None, [request["note"], context.policy.voice.guidance, state.get("customer_facts")])
-    mail = f"{request['subject']}\n{request['text']}"
-    faults = check_draft(body, mail=mail, sources=known, ticket=request.get("ticket"))
-    if faults and request["tries"] < _MAX_TRIES:
-        return {"number": request["number"], "faults": faults}
-    # A quotation would only repeat a risky step.
-    if faults and request.get("strong_match") and not request["note"] and not is_risky(sources[0].text, mail):
-        body = wording.quotation(sources[0])
-        return {"number": request["number"], "body": body, "faults": {}, "checked": True, "quoted": True}
-    return {"number": request["number"], "body": body, "faults": faults, "checked": True}
-
-
 def _answer(request: Request, state: State, context: Context) -> wording.Answer:
-    body = request["body"] if grounded(request) else acknowledgement(request, state, context)
-    return wording.Answer(body, next(iter(_sources(request)), None), request.get("ticket"), request["intent"])
+    return wording.Answer(
+        request["body"] if grounded(request) else acknowledgement(request, state, context),
+        next(iter(_sources(request)), None),
+        request.get("ticket"),
+        request["intent"],
+        request.get("quoted", False),
+        request.get("opening", ""),
+    )
 
 
 def _composed(answers: list[wording.Answer], state: State, context: Context) -> str:
@@ -89,5 +168,27 @@ def _composed(answers: list[wording.Answer], state: State, context: Context) -> 
     return wording.compose(answers, context.policy.voice, name=state["customer_name"], language=state["language"])
 
 
+def _known(request: Request, state: State, context: Context) -> list[str]:
+    articles = [f"{source.title}\n{source.text}\n{source.url}" for source in _shown(request, context)]
+    return [*articles, *filter(None, [request["note"], context.policy.voice.guidance, state.get("customer_facts")])]
+
+
+def _shown(request: Request, context: Context) -> list[Source]:
+    """What the model reads to write a reply. A capable one can choose among the sections as it writes."""
+    sources = _sources(request)
+    if sources and PROFILES[context.policy.model_profile].writes_replies:
+        sources[0] = sources[0].model_copy(update={"text": "\n\n".join(_sections(request))})
+    return sources
+
+
+def _sections(request: Request) -> list[str]:
+    """A checkpoint from release 0.1 has only its sources."""
+    return request.get("sections") or [source.text for source in _sources(request)[:1]]
+
+
 def _sources(request: Request) -> list[Source]:
     return [Source.model_validate(source) for source in request.get("sources", [])]
+
+
+def _mail(request: Request) -> str:
+    return f"{request['subject']}\n{request['text']}"

@@ -31,7 +31,7 @@ def prepare(state: State, runtime: Runtime[Context]) -> State:
             return {"holds": holds, "route": "ask_customer"}
     if any(may_rephrase(request, context) for request in requests):
         return {"holds": holds, "route": "rephrase"}
-    return {"holds": holds, "route": "draft" if next_to_draft(requests) else "check"}
+    return {"holds": holds, "route": "check"}
 
 
 def _worth_consulting(state: State, context: Context) -> bool:

@@ -1,5 +1,6 @@
 """The words of a reply that code writes rather than the model: greeting, link, ticket, signature and fixed texts."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from basics.courtesies import REGARDS, without_greeting
 from basics.sentences import sentence_starts
 from cases.model import Intent, Source
+from judgement.answering.names import first_name
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Answer(NamedTuple):
     source: Source | None = None
     ticket: str | None = None
     intent: Intent = "question"
+    quoted: bool = False  # the body is the source's own words
+    opening: str = ""  # the model's sentence above a quotation
 
 
 # Our own words head each answer: the customer's, repeated in a reply, would let a forger mail anything to anyone.
@@ -44,15 +48,26 @@ class _Phrases(NamedTuple):
     more: str
     looking_into_it: str
     ticket: str
+    article_says: str
 
 
 # Other languages get the English phrases. Their mail is held, so a reviewer sees the result.
 _PHRASES = {
     "en": _Phrases(
-        "English", "Hello", "Read more", "Thank you for writing. We are looking into this.", "Your report is filed as"
+        "English",
+        "Hello",
+        "Read more",
+        "Thank you for writing. We are looking into this.",
+        "Your report is filed as",
+        'Our help article "{}" says:',
     ),
     "de": _Phrases(
-        "German", "Guten Tag", "Mehr dazu", "Danke für Ihre Nachricht. Wir prüfen das.", "Ihre Meldung hat die Nummer"
+        "German",
+        "Guten Tag",
+        "Mehr dazu",
+        "Danke für Ihre Nachricht. Wir prüfen das.",
+        "Ihre Meldung hat die Nummer",
+        'In unserem Hilfeartikel "{}" steht:',
     ),
     "fr": _Phrases(
         "French",
@@ -60,6 +75,7 @@ _PHRASES = {
         "En savoir plus",
         "Merci pour votre message. Nous l'examinons.",
         "Votre signalement porte le numéro",
+        'Voici un extrait de notre article "{}" :',
     ),
     "es": _Phrases(
         "Spanish",
@@ -67,6 +83,7 @@ _PHRASES = {
         "Más información",
         "Gracias por escribirnos. Lo estamos revisando.",
         "Su aviso tiene el número",
+        'Nuestro artículo de ayuda "{}" dice:',
     ),
     "it": _Phrases(
         "Italian",
@@ -74,12 +91,23 @@ _PHRASES = {
         "Per saperne di più",
         "Grazie per averci scritto. Stiamo verificando.",
         "La sua segnalazione ha il numero",
+        'Il nostro articolo "{}" dice:',
     ),
     "pt": _Phrases(
-        "Portuguese", "Olá", "Saiba mais", "Obrigado pela mensagem. Estamos a analisá-la.", "O seu relato tem o número"
+        "Portuguese",
+        "Olá",
+        "Saiba mais",
+        "Obrigado pela mensagem. Estamos a analisá-la.",
+        "O seu relato tem o número",
+        'O nosso artigo de ajuda "{}" diz:',
     ),
     "nl": _Phrases(
-        "Dutch", "Hallo", "Lees meer", "Bedankt voor uw bericht. We zoeken het uit.", "Uw melding heeft nummer"
+        "Dutch",
+        "Hallo",
+        "Lees meer",
+        "Bedankt voor uw bericht. We zoeken het uit.",
+        "Uw melding heeft nummer",
+        'In ons hulpartikel "{}" staat:',
     ),
 }
 
@@ -92,36 +120,47 @@ def language_name(language: str | None) -> str:
     return _PHRASES[language].language if language in _PHRASES else "the language of the email"
 
 
-def quotation(source: Source) -> str:
-    return f'Our help article "{source.title}" says:\n\n{source.text}'
+def quotation(source: Source, language: str | None = None) -> str:
+    return f"{_phrases(language).article_says.format(source.title)}\n\n{source.text}"
 
 
 def compose(answers: list[Answer], voice: Voice, *, name: str, language: str | None) -> str:
     phrases = _phrases(language)
-    # A display name is the customer's own text, so only what looks like a first name is repeated.
-    first_name = next(iter(name.rpartition(",")[2].split()), "")
-    greeting = (
-        f"{phrases.hello} {first_name}," if first_name.isalpha() and 3 <= len(first_name) <= 20 else f"{phrases.hello},"
-    )
-    answers = [answer for place, answer in enumerate(answers) if not answer.body or answer not in answers[:place]]
+    greeting = f"{phrases.hello} {first_name(name)}".strip() + ","
+    answers = _each_once(answers)
     if len(answers) == 1:
-        paragraphs = [answers[0].body or phrases.looking_into_it, *_references(answers[0], phrases)]
+        (answer,) = answers
+        body = answer.body or phrases.looking_into_it
+        if answer.quoted and answer.source:
+            body = quotation(answer.source.model_copy(update={"text": body}), language)
+        paragraphs = [f"{answer.opening} {body}".strip(), *_references(answer, phrases)]
     else:  # only English mail is split
-        paragraphs = [
-            "\n".join(
-                [
-                    f"{number}. {answer.source.title if answer.source else _HEADINGS[answer.intent]}",
-                    answer.body or "We are looking into this.",
-                    *_references(answer, phrases),
-                ]
-            )
-            for number, answer in enumerate(answers, 1)
-        ]
+        paragraphs = []
+        for number, answer in enumerate(answers, 1):
+            heading = f"{number}. {answer.source.title if answer.source else _HEADINGS[answer.intent]}"
+            # Underlined, or it would read as one of the numbered steps around it.
+            paragraphs += [f"{heading}\n{'-' * min(len(heading), 72)}", answer.opening]
+            paragraphs += [answer.body or "We are looking into this.", *_references(answer, phrases)]
     return "\n\n".join(filter(None, [greeting, *paragraphs, voice.signature]))
 
 
+def _each_once(answers: list[Answer]) -> list[Answer]:
+    """Requests that lead to one article get one answer, in which no section comes twice."""
+    kept: dict[object, Answer] = {}
+    for place, answer in enumerate(answers):
+        key = answer.source.article if answer.source else answer if answer.body else place
+        if (first := kept.setdefault(key, answer)) is answer:
+            continue
+        tickets = ", ".join(dict.fromkeys(filter(None, [first.ticket, answer.ticket])))
+        body = first.body if answer.body in first.body else f"{first.body}\n\n{answer.body}"
+        kept[key] = first._replace(body=body, ticket=tickets or None, quoted=first.quoted and answer.quoted)
+    return list(kept.values())
+
+
 def _references(answer: Answer, phrases: _Phrases) -> list[str]:
-    lines = [f"{phrases.more}: {answer.source.url or answer.source.title}"] if answer.source else []
+    # A quotation has named its article already.
+    where = answer.source and (answer.source.url or ("" if answer.quoted else answer.source.title))
+    lines = [f"{phrases.more}: {where}"] if where else []
     if answer.ticket and answer.ticket not in answer.body:
         lines.append(f"{phrases.ticket} {answer.ticket}.")
     return lines
@@ -137,3 +176,14 @@ def whole_sentences(text: str) -> str:
     """Up to the last full stop, for a reply that ran into its length limit."""
     ends = [end for end in sentence_starts(f"{text} ") if re.fullmatch(r"\D[.!?。]", text[max(end - 2, 0) : end])]
     return text[: ends[-1]] if ends else text
+
+
+def with_backslashes(reply: str, known: str) -> str:
+    """A model that copies a Windows path into JSON leaves its backslashes single, and they are read as escapes."""
+
+    def restored(found: re.Match[str]) -> str:
+        written = json.dumps(found[1]).strip('"') + found[2]
+        at = known.lower().find(written.lower())
+        return known[at : at + len(written)] if at >= 0 else found[0]
+
+    return re.sub(r"([\b\f\n\r\t])(\w+)", restored, reply)

@@ -30,7 +30,7 @@ def test_a_draft_outlasts_a_redraft_a_follow_up_and_an_edit(office):
     second = office.settle(office.reviewer().redraft(first, "Say that it takes a minute."))
     third = office.handle(follow_up(second, QUESTION))
     case = office.settle(office.reviewer().reply(third, "My own words."))
-    ours = [("model", "triage", outcome) for outcome in ("redrafted", "voided", "edited")]
+    ours = [("article", "triage", "redrafted"), ("model", "triage", "voided"), ("article", "triage", "edited")]
     assert fates(case) == [*ours, ("person", "ann", "sent")]
     assert [draft.text for draft in case.drafts] == [first.draft, second.draft, third.draft, "My own words."]
     assert case.drafts[2].instead == "My own words."

@@ -71,7 +71,7 @@ class Desk(RuleBasedStateMachine):
         return Mail(key=key, message_id=f"<{key}@x>", sender=CUSTOMER, customer=CUSTOMER, reply_to=CUSTOMER, text=text)
 
     def ask(self, messages, shape, max_tokens):
-        return SimpleNamespace(reply=f"Click Export {next(self.numbers)} times.")
+        return SimpleNamespace(part=1, reply=f"Click Export {next(self.numbers)} times.")
 
     def send(self, outgoing, handover):
         if self.ending == "dies before":

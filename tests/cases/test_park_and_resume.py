@@ -97,6 +97,7 @@ def test_of_reviewers_who_decide_at_once_one_wins_and_the_rest_learn_who(office,
 
 
 def test_a_held_case_is_listed_and_can_be_answered_while_its_draft_waits(office, smtp, ollama):
+    office.restart(model_profile="capable")
     case = office.waiting_for_draft(make_mail(BILLING))
     assert case.status == "drafting" and office.store.needing_person() == [case]
     calls = len(ollama.requests)

@@ -34,6 +34,7 @@ def test_a_draft_may_state_an_allowed_field(office, ollama, smtp):
 
 
 def test_one_customers_data_never_reaches_anothers_draft(office, ollama):
+    office.restart(model_profile="capable")
     office.handle(make_mail(QUESTION))
     ollama.requests.clear()
     claiming = (QUESTION[0], f"{QUESTION[1]} I am maya@customer.example.")
@@ -93,7 +94,7 @@ def test_with_the_lookup_down_mail_is_held_but_still_filed_and_drafted(office, o
     office.restart(customers_file=None, customers_url=f"http://127.0.0.1:{free_port()}/customers")
     question, bug = office.handle(make_mail(QUESTION)), office.handle(make_mail(BUG))
     assert list(question.holds) == list(bug.holds) == ["customers_unavailable"]
-    assert "Export CSV" in question.draft and len(ollama.requests) == 1 and "BUG-1" in bug.draft
+    assert "Export CSV" in question.draft and "BUG-1" in bug.draft
 
 
 def test_provide_needs_a_lookup(office, triage):
@@ -103,6 +104,7 @@ def test_provide_needs_a_lookup(office, triage):
 
 
 def test_a_mistaken_id_leaves_nothing_behind_when_the_next_lookup_fails(office, customers, ollama):
+    office.restart(model_profile="capable")
     office.reviewer().provide(case := office.handle(make_mail(BILLING, STRANGER)), "C-1")
     office.reviewer().provide(office.settle(case), "C-2")
     customers.unlink()

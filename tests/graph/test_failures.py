@@ -29,11 +29,12 @@ class Killed(BaseException):
         (('{"reply": "We will not ref', "length"), "model_nonsense"),
     ],
 )
-def test_a_broken_model_parks_mail_with_the_reason_and_no_draft(office, ollama, smtp, answer, hold):
-    office.restart(model_timeout=1)
+def test_a_broken_model_parks_mail_with_the_reason_and_the_quotation(office, ollama, smtp, answer, hold):
+    office.restart(model_timeout=1, model_profile="capable" if hold == "model_nonsense" else "small")
     ollama.answer = lambda request: answer
     case = office.handle(make_mail(QUESTION))
-    assert (case.status, list(case.holds), case.draft, smtp.mails) == ("parked", [hold], "", [])
+    assert (case.status, list(case.holds), smtp.mails) == ("parked", [hold], [])
+    assert case.sources[0].text in case.draft and [draft.writer for draft in case.drafts] == ["article"]
 
 
 @both_savers

@@ -20,7 +20,7 @@ def listing(*requests):
 @both_savers
 def test_one_reply_answers_each_request_in_order(office, smtp, ollama):
     case = office.handle(listing(REMINDERS, BUG[1], EXPORT))
-    assert (case.status, case.ticket, len(ollama.requests)) == ("sent", "BUG-1", 2)
+    assert (case.status, case.ticket, len(ollama.requests)) == ("sent", "BUG-1", 0)
     (text,) = [mail.get_content() for mail in smtp.mails]
     places = [text.index(words) for words in ("reminds your clients", "BUG-1", "Export CSV")]
     assert places == sorted(places) and text.count("Hello") == 1
@@ -64,6 +64,7 @@ def test_a_note_goes_to_the_request_that_it_is_about(office):
 
 
 def test_a_faulty_answer_to_one_request_holds_the_mail(office, ollama, smtp, monkeypatch):
+    office.restart(model_profile="capable")
     search = KnowledgeBase.search
     monkeypatch.setattr(KnowledgeBase, "search", lambda *given: replace(search(*given), strong=False))
     invented = json.dumps({"reply": "Phone 555 0100 for that."})
@@ -98,7 +99,7 @@ def rephrasing_as(*queries):
 def test_an_article_found_by_rephrasing_gives_a_draft_that_a_person_sees_first(office, ollama, near_miss):
     ollama.answer = rephrasing_as("How do I export bookings?")
     case = office.handle(make_mail(QUESTION))
-    assert (case.status, len(ollama.requests)) == ("parked", 2) and "Export CSV" in case.draft
+    assert (case.status, len(ollama.requests)) == ("parked", 1) and "Export CSV" in case.draft
     assert "How do I export bookings?" in case.holds["no_docs"]
 
 

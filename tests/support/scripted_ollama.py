@@ -7,10 +7,13 @@ from tests.support.loopback import LoopbackServer
 
 
 def sensible_answer(request):
-    """Drafts by copying the article's first sentence, and takes every unsure mail for a question."""
+    """Opens with the article's title, drafts by copying its first sentence, and takes unsure mail for a question."""
     if "intent" in request["format"]["properties"]:
         return json.dumps({"intent": "question"})
     prompt = request["messages"][-1]["content"]
+    if "first sentence" in request["messages"][0]["content"]:
+        title = re.match(r"Help article: (.*)", prompt)[1]
+        return json.dumps({"part": 1, "reply": f"Thanks for asking how to {title.lower()}."})
     article = re.search(r"Help article: .*\n((?s:.*?)\.)(\s|$)", prompt)
     note = re.search(r"how to answer: (.*)", prompt)
     return json.dumps({"reply": " ".join(found.group(1) for found in (article, note) if found)})

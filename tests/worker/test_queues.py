@@ -29,6 +29,7 @@ def test_the_fast_queue_never_calls_the_model(office, ollama):
 
 
 def test_the_model_queue_takes_the_most_urgent_first(office):
+    office.restart(model_profile="capable")
     routine = office.waiting_for_draft(make_mail(QUESTION))
     urgent = office.waiting_for_draft(
         make_mail((QUESTION[0], QUESTION[1] + " Nobody here can sign in."), "tom@x.example")

@@ -7,6 +7,7 @@ from backends.knowledge import KnowledgeBase
 from backends.language_model import Model, OllamaModel
 from cases.records import Records
 from graph.context import Context, Gate, Policy, Team
+from judgement.answering.profiles import PROFILES
 from judgement.answering.wording import Voice
 from judgement.holds.rules import OwnRules
 from judgement.intent import Classifier
@@ -20,7 +21,8 @@ def open_docs(settings: Settings) -> KnowledgeBase:
 
 
 def open_model(settings: Settings) -> Model:
-    return OllamaModel(settings.ollama_url.get_secret_value(), settings.ollama_model, settings.model_timeout)
+    url, profile = settings.ollama_url.get_secret_value(), PROFILES[settings.model_profile]
+    return OllamaModel(url, settings.ollama_model, settings.model_timeout, profile.context_tokens)
 
 
 class Services:
