@@ -108,7 +108,7 @@ def _size(lines: Sequence[_Line]) -> int:
 
 def _groups(lines: list[_Line], depth: int) -> list[list[_Line]]:
     """`lines` share their first `depth` headings."""
-    if _size(lines) <= _SHORT or all(len(line.trail) <= depth for line in lines):
+    if _size(lines) <= (_SHORT if depth else _SHORT / 2) or all(len(line.trail) <= depth for line in lines):
         return [lines] if lines else []
     groups: list[list[_Line]] = []
     for heading, members in groupby(lines, lambda line: line.trail[depth : depth + 1]):

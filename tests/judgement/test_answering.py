@@ -27,7 +27,7 @@ def test_the_first_name_is_found(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["", ",", "The Willow Clinic", "Front Desk", "Willow", "Accounts Payable", "N. Quist", "Mr. Thomas", "Martin & Sons",
+    ["", ",", "The Willow Clinic", "Front Desk", "Willow", "Accounts", "N. Quist", "Mr. Thomas", "Martin & Sons",
      "Nora's Nails", "Thomas Dental", "Acme, Inc.", "Buy pills", "info@willow.example", "李明", "-"],
 )  # fmt: skip
 def test_what_is_no_first_name_is_not_greeted(name):
