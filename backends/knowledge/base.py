@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from backends.knowledge import ranking
-from backends.knowledge.abstention import verdict
+from backends.knowledge.confidence import LIKELY, MAY_ANSWER, NEAR, SURE, confidence
 from backends.knowledge.database import is_damage
 from backends.knowledge.excerpt import best_sections
 from backends.knowledge.folder import printable, scan
@@ -21,14 +21,18 @@ from cases.model import Source
 
 T = TypeVar("T")
 
+_SOURCES = 5
+
 
 @dataclass(frozen=True)
 class Found:
     sources: list[Source]  # the best passage of each of the best articles, best first, even when not answerable
-    answerable: bool
+    answerable: bool  # worth a draft
     strong: bool  # sure enough of sources[0] to quote it to the customer unseen
     near: bool = False  # not answerable, but so close that other words might be
     sections: tuple[str, ...] = ()  # whole parts of the best article that may answer, best first; if answerable
+    confidence: float = 0  # that sources[0] answers it
+    may_answer: bool = False  # some article is on its subject
 
 
 class KnowledgeBase:
@@ -71,20 +75,22 @@ class KnowledgeBase:
         def look_up(database: sqlite3.Connection) -> list[ranking.Match]:
             self._index.update(database, stamps, None)
             database.execute("BEGIN")  # one view of the index, whatever other processes write meanwhile
-            return ranking.candidates(self._index, database, asked) if stamps and asked.whole else []
+            shelf = self._index.shelf(database)
+            return ranking.candidates(shelf, database, asked) if shelf and asked.whole else []
 
-        matches = ranking.rerank(self._use(look_up))
-        answerable, strong, near = verdict(matches, len(stamps))
+        matches = self._use(look_up)
+        chance = confidence(matches)
+        answerable, may_answer = chance >= LIKELY, any(match.score >= MAY_ANSWER for match in matches)
         names = Counter(path.rpartition("/")[2] for path in stamps)
         sections = best_sections(matches[0], with_care=answerable) if matches else []
         sources: list[Source] = []
-        for match in matches:
+        for match in matches[:_SOURCES]:
             article = match.article
             name = article.path.rpartition("/")[2]
             name = printable(article.path if names[name] > 1 else name)
             text = match.passage.text if sources else sections[0]
             sources.append(Source(article=name, title=article.title, text=text, url=article.url))
-        return Found(sources, answerable, strong, near, tuple(sections))
+        return Found(sources, answerable, chance >= SURE, NEAR <= chance < LIKELY, tuple(sections), chance, may_answer)
 
     def _use(self, work: Callable[[sqlite3.Connection], T], again: bool = True) -> T:
         try:

@@ -19,19 +19,21 @@ from backends.knowledge.database import connect
 from backends.knowledge.embeddings import MODEL, STORED_AS, Embeddings
 from backends.knowledge.passages import Passage, cut
 from backends.knowledge.reading import read
+from backends.knowledge.words import WordIndex, terms_of
 
 Progress = Callable[[int, int], None]
 
-_VERSION = 5  # raise it when reading, cutting or the schema changes
+_VERSION = 7  # raise it when reading, cutting or the schema changes
 _SAVE_SECONDS = 2
 # Ids are never reused, so their count and their highest tell whether anything changed.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS articles (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, stamp TEXT, title TEXT, url TEXT, problem TEXT);
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, stamp TEXT, title TEXT, url TEXT, problem TEXT,
+    terms BLOB);
 CREATE TABLE IF NOT EXISTS passages (
     article INTEGER, place INTEGER, heading TEXT, text TEXT, vector BLOB, PRIMARY KEY (article, place));
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, tokenize='porter unicode61 remove_diacritics 2');
 """
+_SHELVED = "SELECT id, terms, count(*) FROM articles JOIN passages ON article = id GROUP BY id ORDER BY id"
 
 
 @dataclass
@@ -51,6 +53,17 @@ def load_article(folder: Path, path: str) -> Article:
     return Article(path, document.title, document.url, cut(document.blocks))
 
 
+@dataclass(frozen=True)
+class Shelf:
+    """What ranking needs of every readable article, in memory."""
+
+    ids: list[int]
+    vectors: Vectors  # of all passages
+    starts: NDArray[np.intp]  # where each article's passages begin, and the last one's end
+    centres: Vectors  # of each article's passages
+    words: WordIndex
+
+
 class Index:
     def __init__(self, folder: Path, index_folder: Path) -> None:
         name = hashlib.sha256(os.fsencode(f"{_VERSION} {MODEL} {folder.absolute()}")).hexdigest()[:16]
@@ -58,8 +71,7 @@ class Index:
         self._path = index_folder / f"docs-{name}.sqlite"
         self._state: tuple[int, ...] = ()
         self._stamps: dict[str, str] = {}
-        self._vectors: Vectors | None = None
-        self._owners = np.zeros(0, np.int64)
+        self._shelf: Shelf | None = None
 
     def open(self) -> AbstractContextManager[sqlite3.Connection]:
         return connect(self._path, _SCHEMA)
@@ -98,31 +110,20 @@ class Index:
         if state != self._state:
             rows = database.execute("SELECT path, stamp FROM articles")
             self._stamps = {os.fsdecode(path): stamp for path, stamp in rows}
-            self._state, self._vectors = state, None
+            self._state, self._shelf = state, None
 
-    def vectors_of(self, rows: slice) -> Vectors:
-        assert self._vectors is not None, "the rows come from `similarities`"
-        return self._vectors[rows]
-
-    def similarities(self, database: sqlite3.Connection, queries: Vectors) -> tuple[NDArray[np.int64], Vectors]:
-        """Each passage's article, and its similarity to each query. Call it inside a transaction."""
+    def shelf(self, database: sqlite3.Connection) -> Shelf | None:
+        """None if no article can be read. Call it inside a transaction."""
         self._follow(database)
-        if self._vectors is None:
-            (count,) = database.execute("SELECT count(*) FROM passages").fetchone()
-            vectors, self._owners = np.empty((count, queries.shape[1]), np.float32), np.empty(count, np.int64)
-            rows = database.execute("SELECT article, vector FROM passages ORDER BY article, place")
-            for row, (article, vector) in enumerate(rows):
-                self._owners[row], vectors[row] = article, np.frombuffer(vector, STORED_AS)
-            self._vectors = vectors
-        return self._owners, np.einsum("pd,qd->pq", self._vectors, queries)  # BLAS would start spinning threads
-
-
-def keyword_scores(database: sqlite3.Connection, words: list[str], limit: int) -> dict[int, float]:
-    """BM25 of the best articles, where a word in the title counts three times."""
-    if not words:
-        return {}
-    select = "SELECT rowid, -bm25(words, 3, 1) AS score FROM words WHERE words MATCH ? ORDER BY score DESC LIMIT ?"
-    return dict(database.execute(select, (" OR ".join(f'"{word}"' for word in words), limit)))
+        if self._shelf is None and (rows := database.execute(_SHELVED).fetchall()):
+            stored = b"".join(row[0] for row in database.execute("SELECT vector FROM passages ORDER BY article, place"))
+            starts = np.cumsum([0, *(count for _, _, count in rows)])
+            vectors = np.frombuffer(stored, STORED_AS).reshape(starts[-1], -1).astype(np.float32)
+            sums = np.add.reduceat(vectors, starts[:-1])
+            words = WordIndex([np.frombuffer(terms, np.uint32) for _, terms, _ in rows])
+            centres = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+            self._shelf = Shelf([id_ for id_, _, _ in rows], vectors, starts, centres, words)
+        return self._shelf
 
 
 def stored_article(database: sqlite3.Connection, article: int) -> Article:
@@ -144,14 +145,11 @@ def _store(database: sqlite3.Connection, batch: list[tuple[Article, list[bytes]]
             for old in database.execute("SELECT id FROM articles WHERE path = ?", (path,)).fetchall():
                 database.execute("DELETE FROM articles WHERE id = ?", old)
                 database.execute("DELETE FROM passages WHERE article = ?", old)
-                database.execute("DELETE FROM words WHERE rowid = ?", old)
             if article.path not in stamps:
                 continue
-            row = (path, stamps[article.path], article.title, article.url, article.problem)
-            new = database.execute("INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+            terms = terms_of("\n".join(passage.searched(article.title) for passage in article.passages))
+            row = (path, stamps[article.path], article.title, article.url, article.problem, terms.tobytes())
+            new = database.execute("INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
             for place, (passage, vector) in enumerate(zip(article.passages, vectors, strict=True)):
                 values = (new, place, passage.heading, passage.text, vector)
                 database.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", values)
-            if article.passages:
-                text = "\n".join(passage.searched("") for passage in article.passages)
-                database.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", (new, article.title, text))

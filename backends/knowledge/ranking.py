@@ -1,89 +1,66 @@
-"""Ranks articles by meaning and by words, then lets the reranker read the best few."""
+"""Ranks articles by meaning and by words. A cross-encoder adds nothing on long, rambling mail, so none is used."""
 
 import sqlite3
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from backends.encoders import inference as encoders
 from backends.encoders.inference import Vectors
 from backends.knowledge.embeddings import MODEL
-from backends.knowledge.index import Article, Index, keyword_scores, stored_article
+from backends.knowledge.index import Article, Shelf, stored_article
 from backends.knowledge.passages import Passage
 from backends.knowledge.query import Query
+from backends.knowledge.words import terms_of
 
-ARTICLES = 5
-# Both are on the scale of cosine similarity.
-KEYWORD_WEIGHT = 0.2
-RERANKER_WEIGHT = 0.025
-_SHORTLIST = 50
-_RERANKER_TOKENS = 192
-_LEAST_CLOSE, _OUT_OF_REACH = 0.25, 0.2
-_UNREAD = -9.0  # about what the reranker gives such articles
+CANDIDATES = 10
+# All are on the scale of cosine similarity.
+PASSAGES_WEIGHT, WHOLE_ARTICLE_WEIGHT, COSINE_WEIGHT, BM25_WEIGHT = 0.7, 0.3, 0.45, 0.05
+_SOFTNESS = 0.05  # of the maximum over passages: an article about the subject beats one that mentions it
+_RAMBLES_FROM = 0.05
 
 
 @dataclass(frozen=True)
 class Match:
     article: Article
-    question: str  # the query as the reranker reads it
+    question: str  # the query, short enough for a cross-encoder
     similarities: Vectors  # of each passage to the query
     vector: Vectors  # of the best passage
-    words: float  # BM25, as a share of the best article's
-    reranked: float = 0
+    score: float
 
     @property
     def passage(self) -> Passage:
         return self.article.passages[self.similarities.argmax()]
 
-    @property
-    def meaning(self) -> float:
-        return _dense(self.similarities) + RERANKER_WEIGHT * self.reranked
 
-    @property
-    def score(self) -> float:
-        return self.meaning + KEYWORD_WEIGHT * self.words
-
-
-def _dense(similarities: Vectors) -> float:
-    """An article about the subject beats one that mentions it. The floor spares a page of unrelated questions."""
-    best = np.sort(similarities)[-3:]
-    return float(best[-1] + max(best.mean(), best[-1] - 0.15)) / 2
-
-
-def candidates(index: Index, database: sqlite3.Connection, query: Query) -> list[Match]:
-    owners, both = index.similarities(database, encoders.embed([query.whole, query.ask], MODEL))
-    if not len(owners):
-        return []
-    # The rest of a mail is either detail that helps or rambling that blurs. Whichever fits the docs better is used.
-    rambles = both[:, 1].max() > both[:, 0].max()
-    similarities = both[:, int(rambles)]
-    words = keyword_scores(database, Query(query.ask, query.ask).keywords if rambles else query.keywords, _SHORTLIST)
-    best_words = max(words.values(), default=1)
-    nearest = dict.fromkeys(owners[np.argsort(-similarities)[: _SHORTLIST * 40]].tolist())
-    rows = {
-        number: slice(*np.searchsorted(owners, [number, number + 1]))
-        for number in [*list(nearest)[:_SHORTLIST], *words]
-    }
-    shares = {number: words.get(number, 0) / best_words for number in rows}
-    order = sorted(rows, key=lambda number: -_dense(similarities[rows[number]]) - KEYWORD_WEIGHT * shares[number])
+def candidates(shelf: Shelf, database: sqlite3.Connection, query: Query) -> list[Match]:
+    """Best first."""
+    whole, ask = encoders.embed([query.whole, query.ask], MODEL)
+    to_whole, to_ask = (_products(shelf.vectors, vector) for vector in (whole, ask))
+    # The rest of a mail is mostly detail that helps. Where it only blurs what is asked, it is left out.
+    rambles = to_ask.max() > to_whole.max() + _RAMBLES_FROM
+    asked = ask if rambles else (2 * whole + ask) / np.linalg.norm(2 * whole + ask)
+    similarities = _products(shelf.vectors, asked)
+    terms = terms_of(f"{query.subject} {query.ask if rambles else query.whole}")
+    bm25 = shelf.words.bm25(terms)
+    scores = (
+        PASSAGES_WEIGHT * _SOFTNESS * np.log(np.add.reduceat(np.exp(similarities / _SOFTNESS), shelf.starts[:-1]))
+        + WHOLE_ARTICLE_WEIGHT * _products(shelf.centres, asked)
+        + COSINE_WEIGHT * shelf.words.cosines(terms)
+        + BM25_WEIGHT * bm25 / (bm25.max() or 1)
+    )
     question = query.ask if rambles or len(query.whole) > 500 else query.whole
     matches = []
-    for number in order[:ARTICLES]:
-        own = similarities[rows[number]]
-        vector = index.vectors_of(rows[number])[own.argmax()]
-        matches.append(Match(stored_article(database, number), question, own, vector, shares[number]))
+    for place in np.argsort(-scores, kind="stable")[:CANDIDATES]:
+        rows = slice(*shelf.starts[place : place + 2])
+        article, vector = stored_article(database, shelf.ids[place]), shelf.vectors[rows][similarities[rows].argmax()]
+        matches.append(Match(article, question, similarities[rows], vector, float(scores[place])))
     return matches
 
 
+def _products(vectors: Vectors, vector: Vectors) -> Vectors:
+    return np.asarray(np.einsum("pd,d->p", vectors, vector))  # BLAS would start spinning threads
+
+
 def relevance(question: str, title: str, passage: Passage) -> float:
-    return float(encoders.score_pairs([(question, passage.searched(title))], encoders.RERANKER, _RERANKER_TOKENS)[0, 0])
-
-
-def rerank(matches: list[Match]) -> list[Match]:
-    """The reranker is the dearest step of a mail, so it is spared the articles that have no chance."""
-    least = max([_LEAST_CLOSE, *(match.meaning - _OUT_OF_REACH for match in matches)])
-    read = [
-        replace(m, reranked=relevance(m.question, m.article.title, m.passage) if m.meaning >= least else _UNREAD)
-        for m in matches
-    ]
-    return sorted(read, key=lambda match: -match.score)
+    return float(encoders.score_pairs([(question, passage.searched(title))], encoders.RERANKER, 192)[0, 0])

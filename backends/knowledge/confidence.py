@@ -1,0 +1,31 @@
+"""How likely it is that the best article answers the question, and what is worth doing at each level.
+
+A question that the docs do not cover is often close to several articles, but seldom to one alone. So the best article
+competes with its rivals, and with the chance that none answers. `bench/real_mail.py` measures the thresholds.
+"""
+
+import math
+
+from backends.knowledge.actions import covers_action
+from backends.knowledge.ranking import Match
+
+NEAR = 0.3  # other words might find it
+LIKELY = 0.56  # worth a draft
+SURE = 0.72  # may be sent unseen
+MAY_ANSWER = 0.55  # a score, not a confidence: some article is on the subject, though we cannot tell which
+
+_SHARPNESS = 16
+_NO_ARTICLE = 0.65  # the score at which an article with no rivals is as likely to answer as not
+_SAME_TEXT = 0.97
+_OTHER_ACTION = 0.3
+
+
+def confidence(matches: list[Match]) -> float:
+    if not matches:
+        return 0.0
+    best, *others = matches
+    # A copy of the article, say in another format, is no rival.
+    rivals = [other.score for other in others if float(other.vector @ best.vector) < _SAME_TEXT]
+    share = 1 / (1 + sum(math.exp(_SHARPNESS * (score - best.score)) for score in [*rivals, _NO_ARTICLE]))
+    text = " ".join([best.article.title, *(f"{passage.heading} {passage.text}" for passage in best.article.passages)])
+    return share if covers_action(best.question, text) else share * _OTHER_ACTION
