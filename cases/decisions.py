@@ -6,7 +6,7 @@ from cases.errors import Refused
 from cases.events import DECISIONS, Happened
 from cases.holds import Hold
 from cases.lifecycle import Move
-from cases.model import SYSTEM, UNANSWERED, UNTIL_RESUMED, Case, Decision, Event, Status, Verdict
+from cases.model import SENDING_BACK, SYSTEM, UNANSWERED, UNTIL_RESUMED, Case, Decision, Event, Status, Verdict
 from cases.records import Records
 
 
@@ -108,7 +108,7 @@ def _apply(case: Case, decision: Decision) -> None:
                 case.close_draft("edited", decision.text)
             case.offer(decision.text, "person", decision.by)
             case.move(Move.APPROVED)
-        case "redraft" | "provide":
+        case "redraft" | "provide" | "file":
             if decision.action == "provide":
                 case.customer_id, case.customer = decision.text, None
             case.withdraw_draft("redrafted")
@@ -130,7 +130,7 @@ def _verdict(case: Case, decision: Decision) -> Verdict | None:
     place = case.open_draft
     if place is None or case.drafts[place].by != SYSTEM or case.drafts[place].writer == "earlier_reply":
         return None
-    if decision.action in ("redraft", "provide") or any(e.verdict and e.draft == place for e in case.events):
+    if decision.action in SENDING_BACK or any(e.verdict and e.draft == place for e in case.events):
         return None
     return "rejected" if decision.action == "reject" else "approved" if decision.text == case.draft else "edited"
 

@@ -29,6 +29,7 @@ class Happened(StrEnum):
     REDRAFT = "asked for a redraft"
     REJECT = "rejected"
     PROVIDE = "gave the customer id"
+    FILE = "called it a bug"
     CONFIRM = "confirmed the reply as sent"
     RESEND = "asked for a resend"
     RETRY = "asked for a retry"
@@ -38,5 +39,5 @@ class Happened(StrEnum):
 # What a person can decide about a case, by its verb.
 DECISIONS = {
     verb: Happened[verb.upper()]
-    for verb in ("approve", "reply", "redraft", "reject", "provide", "confirm", "resend", "retry", "handle")
+    for verb in ("approve", "reply", "redraft", "reject", "provide", "file", "confirm", "resend", "retry", "handle")
 }

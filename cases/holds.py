@@ -50,6 +50,7 @@ class Hold(StrEnum):
     OWN_RULE = "own_rule", "One of your own rules holds it."
     UNSURE = "unsure", "The classifier is not sure what it is about.", _DOUBT | _LABELS
     NO_REQUEST = "no_request", "It seems to ask nothing of us.", _DOUBT
+    WEAK_MATCH = "weak_match", "An article may answer it, but that is not sure enough to send.", _DOUBT | _LABELS
     MAYBE_BUG = "maybe_bug", "It may report a bug. No ticket is filed until you say so.", _DOUBT | _LABELS
     TIER = "tier", "Mail from this customer's tier is always held."
     UNKNOWN_CUSTOMER = (

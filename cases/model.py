@@ -22,7 +22,8 @@ UNTIL_RESUMED = 1e10
 
 Intent = Literal["question", "bug", "billing", "feature", "complex"]
 Urgency = Literal["low", "medium", "high", "critical"]
-Action = Literal["approve", "reply", "redraft", "reject", "provide"]
+Action = Literal["approve", "reply", "redraft", "reject", "provide", "file"]
+SENDING_BACK = ("redraft", "provide", "file")  # the actions after which the case returns with a new draft
 Kind = Literal["human", "bounce", "auto_reply", "feedback_report", "bulk", "notice", "own", "spam"]
 Mode = Literal["auto", "review", "shadow"]
 Verdict = Literal["approved", "edited", "rejected"]
@@ -162,6 +163,8 @@ class Case(BaseModel):
     summary: str = ""
     holds: dict[str, str] = {}  # name -> detail
     past_holds: dict[str, str] = {}  # those that a later pass no longer found
+    suggestions: list[Source] = []  # the likeliest articles, however unlikely
+    confidence: float | None = None  # that the first of them answers it
     sources: list[Source] = []
     ticket: str | None = None  # the first, where several requests have one
     requests: list[Request] = []  # empty unless the mail holds several

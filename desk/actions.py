@@ -51,6 +51,11 @@ class Reviewer:
                 raise Refused(f"No customer has the id {customer_id}. Check it, or answer or reject the case.")
         return self._decide(seen, revision, "provide", customer_id)
 
+    def file(self, seen: Case, revision: int | None = None) -> Case:
+        if self._settings.mode == "shadow":
+            raise Refused("In shadow mode nothing is filed. Set TRIAGE_MODE to review or auto to file bugs.")
+        return self._decide(seen, revision, "file", "")
+
     def reject(self, seen: Case, note: str = "", revision: int | None = None) -> Case:
         return self._decide(seen, revision, "reject", one_line(note))
 

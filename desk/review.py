@@ -14,7 +14,7 @@ from desk.actions import Reviewer
 from desk.editor import reply_in_editor
 from desk.terminal import console, print_case, say, warn
 
-_KEYS = "[a]pprove  [e]dit and send  [d]raft again  [c]ustomer id  [r]eject  [s]kip  [q]uit"
+_KEYS = "[a]pprove  [e]dit and send  [d]raft again  [c]ustomer id  [f]ile as a bug  [r]eject  [s]kip  [q]uit"
 
 
 def outcome(case: Case) -> str:
@@ -62,6 +62,8 @@ def _decide(reviewer: Reviewer, case: Case, key: str) -> Case:
     if key == "d":
         print("What should change? ", end="", flush=True)
         return reviewer.redraft(case, sys.stdin.readline())
+    if key == "f":
+        return reviewer.file(case)
     if key == "c":
         print("What is the customer's id? ", end="", flush=True)
         return reviewer.provide(case, sys.stdin.readline())
@@ -86,5 +88,5 @@ def _read_key() -> str:
         except EOFError:
             return "q"
         # Whole keys only: the up arrow arrives as ESC [ A, which must not approve anything.
-        if key.lower() in ("a", "e", "d", "c", "r", "s", "q"):
+        if key.lower() in ("a", "e", "d", "c", "f", "r", "s", "q"):
             return key.lower()

@@ -102,6 +102,10 @@ def print_case(case: Case, *, audit: bool = True) -> None:
         print_section("If you know who it is", f"triage provide {case.id} --customer ID")
     print_section("Customer", *(f"{name}: {value}" for name, value in customer_fields(case).items()))
     print_section("Requests", *(_request(number, request) for number, request in enumerate(case.requests, 1)))
+    if Hold.MAYBE_BUG in case.holds and case.needs_person:
+        print_section("If it is a bug", f"triage file {case.id}")
+    suggested = (f"{source.title} ({source.url or source.article})" for source in case.suggestions)
+    print_section(f"Suggested articles ({case.confidence or 0:.0%} that the first answers it)", *suggested)
     for source in case.sources:
         print_section(f"Source: {source.title} ({source.article})", source.text)
     if case.status in UNANSWERED:

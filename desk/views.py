@@ -25,10 +25,11 @@ def summary(case: Case) -> dict[str, Any]:
 
 def details(case: Case) -> dict[str, Any]:
     stored = {"topic", "summary", "draft", "sources", "events", "mails", "replies", "error", "requests", "customer"}
-    stored |= {"drafts", "past_holds"}
+    stored |= {"drafts", "past_holds", "confidence"}
     return {
         **summary(case),
         **case.model_dump(mode="json", include=stored, exclude={"replies": {"__all__": {"unfiled"}}}),
+        "suggestions": [source.article for source in case.suggestions],
         "reply_to": case.mail.reply_to,
         "hold_reasons": {name: explain(name, detail) for name, detail in case.holds.items()},
         "faults": list(case.faults),

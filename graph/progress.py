@@ -19,6 +19,8 @@ def record_labels(case: Case, state: State) -> None:
 
 def record_findings(case: Case, state: State) -> None:
     record_labels(case, state)
+    if "suggestions" in state:
+        case.suggestions, case.confidence = list(map(Source.model_validate, state["suggestions"])), state["confidence"]
     if "requests" in state:
         _record_requests(case, state)
     if state.get("customer") or state.get("customer_missing"):

@@ -1,6 +1,6 @@
 """What a run carries from node to node. It is checkpointed, so it holds plain JSON values only."""
 
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from cases.model import Intent, Urgency, Writer
 
@@ -20,9 +20,11 @@ class Request(TypedDict, total=False):
 
     sources: list[dict[str, Any]]  # cases.model.Source
     sections: list[str]  # whole parts of the first source's article that may answer it, best first
-    strong_match: bool
+    may_answer: bool  # some article is on its subject, though perhaps not the first
+    strong_match: bool  # sure enough of the first source to send it unseen
     last_result: str  # of a search that other words might mend; empty when there is no such hope
     queries: list[str]  # the model's rephrasings
+    to_file: bool  # as a bug
     ticket: str | None
 
     body: str  # the model's words, without greeting, link and signature
@@ -41,6 +43,7 @@ class RequestTask(TypedDict):
     request: Request
     alone: bool  # it is the mail's only request
     holds: list[str]
+    whole: NotRequired[str]  # the mail's subject and text, unless it is alone
 
 
 def accumulate(holds: dict[str, str], added: dict[str, str]) -> dict[str, str]:
@@ -73,6 +76,8 @@ class State(TypedDict, total=False):
     intent: Intent
     urgency: Urgency
     consulted: bool
+    suggestions: list[dict[str, Any]]  # cases.model.Source
+    confidence: float  # that the first suggestion answers the mail
     topic: str
     summary: str
     holds: Annotated[dict[str, str], accumulate]  # name -> detail

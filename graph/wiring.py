@@ -12,6 +12,7 @@ from langgraph.types import RetryPolicy, Send
 from redis import exceptions as redis_errors
 
 from cases.errors import NeedsPerson, TimedOut, Transient
+from cases.model import SENDING_BACK
 from graph.context import Context
 from graph.nodes import classifying, consulting, drafting, preparing, reviewing
 from graph.nodes.sending import send
@@ -58,20 +59,22 @@ def _after_read(state: State) -> str:
 
 def _sent_to(node: str, requests: list[Request], state: State) -> list[Send | str]:
     case_id, alone, holds = state["case_id"], len(state["requests"]) == 1, list(state["holds"])
-    return [Send(node, RequestTask(case_id=case_id, request=request, alone=alone, holds=holds)) for request in requests]
-
-
-def _bug_reports(state: State) -> list[Send | str]:
-    return _sent_to("track_bug", [r for r in state["requests"] if consulting.reports_a_bug(r, state)], state)
+    whole = "" if alone else f"{state['subject']}\n{state['text']}"
+    return [
+        Send(node, RequestTask(case_id=case_id, request=r, alone=alone, holds=holds, whole=whole)) for r in requests
+    ]
 
 
 def _after_classify(state: State, runtime: Runtime[Context]) -> list[Send | str]:
     lookup: list[Send | str] = ["look_up_customer"] if runtime.context.customers else []
-    return _sent_to("search_docs", state["requests"], state) + _bug_reports(state) + lookup
+    return _sent_to("search_docs", [] if state.get("asks_nothing") else state["requests"], state) + lookup or [
+        "prepare"
+    ]
 
 
-def _after_consult(state: State) -> list[Send | str]:
-    return _bug_reports(state) or ["prepare"]
+def _after_prepare(state: State) -> list[Send | str]:
+    reports = [request for request in state["requests"] if request.get("to_file")]
+    return _sent_to("track_bug", reports, state) if state["route"] == "track_bug" else [state["route"]]
 
 
 def _as_routed(state: State) -> str:
@@ -80,8 +83,8 @@ def _as_routed(state: State) -> str:
 
 def _as_decided(state: State) -> str:
     # A new draft starts over from the mail: the step that parked the case may have been any before this one.
-    routes = {"approve": "send", "reply": "send", "redraft": "read", "provide": "read", "reject": END}
-    return routes[state["decision"]["action"]]
+    action = state["decision"]["action"]
+    return "read" if action in SENDING_BACK else END if action == "reject" else "send"
 
 
 def build_graph(saver: BaseCheckpointSaver[Any] | None) -> Graph:
@@ -104,11 +107,12 @@ def build_graph(saver: BaseCheckpointSaver[Any] | None) -> Graph:
     builder.add_edge(START, "read")
     builder.add_conditional_edges("read", _after_read, ["plan", END])
     builder.add_edge("plan", "classify")
-    builder.add_conditional_edges("classify", _after_classify, ["search_docs", "track_bug", "look_up_customer"])
-    for node in ("search_docs", "track_bug", "look_up_customer", "rephrase"):
+    builder.add_conditional_edges("classify", _after_classify, ["search_docs", "look_up_customer", "prepare"])
+    for node in ("search_docs", "track_bug", "look_up_customer", "consult", "rephrase"):
         builder.add_edge(node, "prepare")
-    builder.add_conditional_edges("prepare", _as_routed, ["consult", "ask_customer", "rephrase", "draft", "check"])
-    builder.add_conditional_edges("consult", _after_consult, ["track_bug", "prepare"])
+    builder.add_conditional_edges(
+        "prepare", _after_prepare, ["consult", "track_bug", "ask_customer", "rephrase", "check"]
+    )
     builder.add_edge("draft", "check")
     builder.add_conditional_edges("check", _as_routed, ["draft", "review", "send"])
     for node in ("review", "ask_customer"):

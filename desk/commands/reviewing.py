@@ -155,6 +155,12 @@ def provide(
     act(case_id, as_json, lambda reviewer, case: reviewer.provide(case, customer, revision))
 
 
+@app.command("file")
+def file_bug(case_id: CaseId, revision: Revision = None, as_json: Json = False) -> None:
+    """Open a ticket for the case. It comes back for review, with the ticket in its draft."""
+    act(case_id, as_json, lambda reviewer, case: reviewer.file(case, revision))
+
+
 @app.command()
 def reject(
     case_id: CaseId,

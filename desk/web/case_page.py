@@ -66,6 +66,8 @@ def _carry_out(person: Reviewer, case: Case, revision: int, action: str) -> None
             person.reply(case, _typed(), revision, to_all=to_all)
         case "redraft":
             person.redraft(case, form.get("note", ""), revision)
+        case "file":
+            person.file(case, revision)
         case "reject":
             person.reject(case, form.get("why", ""), revision)
         case "provide":

@@ -15,6 +15,8 @@ from graph.nodes.classifying import message_of
 from graph.state import Request, RequestTask, State
 from judgement.answering import prompts
 
+_SUGGESTIONS = 3
+
 
 def search_docs(state: RequestTask, runtime: Runtime[Context]) -> State:
     request = state["request"]
@@ -22,7 +24,12 @@ def search_docs(state: RequestTask, runtime: Runtime[Context]) -> State:
     update = _findings(request, found, runtime.context)
     if found.near and request["intent"] == "question":
         update["last_result"] = _no_answer("the customer's own words", found)
-    return {"requests": [update]}
+    if request["number"] > 1:
+        return {"requests": [update]}
+    # The reviewer's suggestions are for the mail as a whole, which may have been split wrongly.
+    whole = runtime.context.docs.search(state["whole"]) if state.get("whole") else found
+    suggestions = [source.model_dump() for source in whole.sources[:_SUGGESTIONS]]
+    return {"requests": [update], "suggestions": suggestions, "confidence": round(whole.confidence, 3)}
 
 
 def may_rephrase(request: Request, context: Context) -> bool:
@@ -54,6 +61,7 @@ def _findings(request: Request, found: Found, context: Context) -> Request:
         "number": request["number"],
         "sources": [source.model_dump() for source in sources],
         "sections": list(found.sections) if sources else [],
+        "may_answer": found.may_answer,
         "strong_match": found.answerable and found.strong,
     }
 
@@ -64,7 +72,9 @@ def _no_answer(query: str, found: Found) -> str:
 
 
 def reports_a_bug(request: Request, state: State) -> bool:
-    return request["intent"] == "bug" and (request["sure"] or Hold.URGENT in state["holds"]) and not state["is_notice"]
+    """Plainly enough for a ticket that nobody has looked at."""
+    is_bug = request["intent"] == "bug" and (request["sure"] or Hold.URGENT in state["holds"])
+    return is_bug and not (request.get("may_answer") or state["is_notice"] or state.get("asks_nothing"))
 
 
 def track_bug(state: RequestTask, runtime: Runtime[Context]) -> State:
@@ -82,7 +92,7 @@ def track_bug(state: RequestTask, runtime: Runtime[Context]) -> State:
             description=request["text"],
             urgency=request["urgency"],
             mail=case.mail,
-            confidential=bool(having(Trait.CONFIDENTIAL, dict.fromkeys(state["holds"], ""))),
+            confidential=bool(request.get("doubt") or having(Trait.CONFIDENTIAL, dict.fromkeys(state["holds"], ""))),
         )
     )
     incident = {Hold.INCIDENT.value: f"{filing.ticket} has {filing.reporters} reporters."} if filing.incident else {}

@@ -3,28 +3,25 @@
 from langgraph.runtime import Runtime
 
 from basics.text import one_line
+from cases.decisions import decisions_made
 from cases.holds import Hold
 from graph.context import Context
 from graph.nodes.classifying import message_of
-from graph.nodes.consulting import may_rephrase
+from graph.nodes.consulting import may_rephrase, reports_a_bug
 from graph.state import Request, State
-from judgement.answering import prompts
-from judgement.verdict import unsure
+from judgement.answering.profiles import PROFILES
+from judgement.verdict import doubted, unsure
 
 
 def prepare(state: State, runtime: Runtime[Context]) -> State:
-    """Decide whether the model is worth asking. With no article to draw on, it could only make things up."""
+    """Suggest always, draft when an article is likely to answer, and send only when it is sure to."""
     context, requests = runtime.context, state["requests"]
     if _worth_consulting(state, context):
         return {"route": "consult"}
-    holds: dict[str, str] = {}
-    for request in requests:
-        if not request["sure"]:
-            holds |= unsure(request["intent"], request["confidence"])
-        if grounded(request) and not prompts.fits(message_of(request)):
-            holds[Hold.TOO_LONG.value] = ""
-    if gaps := [r for r in requests if r.get("queries") or not (grounded(r) or acknowledgement(r, state, context))]:
-        holds[Hold.NO_DOCS.value] = " ".join(_gap(request, alone=len(requests) == 1) for request in gaps).strip()
+    if not any(request.get("to_file") for request in requests) and (reports := _bug_reports(state, context)):
+        marked: list[Request] = [{"number": r["number"], "intent": "bug", "to_file": True} for r in reports]
+        return {"requests": marked, "route": "track_bug"}
+    holds = {} if state.get("asks_nothing") else _doubts(state, context)
     if state.get("customer_missing") and Hold.BILLING in state["holds"]:
         holds[Hold.UNKNOWN_CUSTOMER.value] = state["customer_missing"]
         if state.get("decision", {}).get("action") != "redraft":  # that reviewer chose to go on without the id
@@ -32,6 +29,40 @@ def prepare(state: State, runtime: Runtime[Context]) -> State:
     if any(may_rephrase(request, context) for request in requests):
         return {"holds": holds, "route": "rephrase"}
     return {"holds": holds, "route": "check"}
+
+
+def _bug_reports(state: State, context: Context) -> list[Request]:
+    """Those that get a ticket. Once a person has called it a bug, no article stands in the way."""
+    requests, case = state["requests"], context.records.get(state["case_id"])
+    if state["is_notice"]:
+        return []
+    bugs = [request for request in requests if request["intent"] == "bug"]
+    if "file" in decisions_made(case):
+        return bugs or requests[:1]
+    if state["corrected_intent"] == "bug" or (case.ticket and len(requests) == 1):
+        return [] if state.get("asks_nothing") else bugs
+    return [request for request in bugs if reports_a_bug(request, state)]
+
+
+def _doubts(state: State, context: Context) -> dict[str, str]:
+    requests, holds = state["requests"], {}
+    for request in requests:
+        strong = request.get("strong_match")
+        if not (request["sure"] or strong or request.get("to_file")):
+            holds |= unsure(request["intent"], request["confidence"])
+        # A how-to is often worded as a complaint, but the article on a feature is no answer when that feature breaks.
+        if request["intent"] == "bug" and not (request.get("to_file") or state["is_notice"]):
+            if request["sure"] or not strong:
+                holds[Hold.MAYBE_BUG.value] = ""
+        elif not strong and (request.get("sources") or (request["intent"] == "feature" and request.get("may_answer"))):
+            holds[Hold.WEAK_MATCH.value] = ""
+        if grounded(request) and PROFILES[context.policy.model_profile].misses_some_of(
+            message_of(request), request["note"]
+        ):
+            holds[Hold.TOO_LONG.value] = ""
+    if gaps := [r for r in requests if r.get("queries") or not (grounded(r) or acknowledgement(r, state, context))]:
+        holds[Hold.NO_DOCS.value] = " ".join(_gap(request, alone=len(requests) == 1) for request in gaps).strip()
+    return holds | doubted(next(filter(None, (request.get("doubt") for request in requests)), ""))
 
 
 def _worth_consulting(state: State, context: Context) -> bool:
@@ -52,6 +83,8 @@ def acknowledgement(request: Request, state: State, context: Context) -> str:
     voice = context.policy.voice
     texts = {"bug": voice.bug_acknowledgement, "feature": voice.feature_acknowledgement}
     text = texts.get(request["intent"], "") if state["language"] in (None, "en") else ""
+    if state.get("asks_nothing") and not request.get("to_file"):
+        return ""
     return text.replace("{ticket}", request.get("ticket") or "a report")
 
 

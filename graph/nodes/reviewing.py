@@ -8,7 +8,7 @@ from typing import Any
 from langgraph.types import interrupt
 
 from cases.holds import for_new_pass
-from cases.model import Decision
+from cases.model import SENDING_BACK, Decision
 from graph.state import State
 
 
@@ -25,7 +25,7 @@ def _taken(state: State, answer: object) -> State:
     taken: State = {"decision": decision.model_dump()}
     if decision.action == "redraft":
         taken["note"] = decision.text
-    if decision.action in ("redraft", "provide"):
+    if decision.action in SENDING_BACK:
         # LangGraph's way past the reducer, in the form that a checkpoint can hold.
         holds: Any = {"__overwrite__": for_new_pass(state["holds"])}
         return {**taken, "draft": "", "faults": {}, "holds": holds}

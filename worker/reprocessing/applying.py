@@ -67,6 +67,8 @@ def _merged(seen: Case, rerun: Case, *, may_release: bool) -> tuple[Case, bool]:
     if rerun.intent and rerun.urgency:
         case.label(rerun.intent, rerun.urgency)
         case.topic, case.summary = rerun.topic, rerun.summary
+    if rerun.suggestions:
+        case.suggestions, case.confidence = rerun.suggestions, rerun.confidence
     if not poorer:
         case.faults, case.sources, case.requests = rerun.faults, rerun.sources, rerun.requests
         if rerun.draft != seen.draft:
