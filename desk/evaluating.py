@@ -14,6 +14,7 @@ from desk.terminal import print_json, print_table, say
 from judgement import verdict as judging
 from judgement.draft_check import check_draft
 from judgement.holds.rules import Message
+from judgement.said import what_was_said
 from worker.insight.scores import Confusion, Share
 from worker.setup.services import Services, open_docs
 from worker.setup.settings import Settings
@@ -39,7 +40,8 @@ def evaluate_intents(path: Path, services: Services, *, use_model: bool, as_json
 
 
 def _judged(row: Row, services: Services, use_model: bool) -> Result:
-    message = Message(clean(row.text("subject")), clean(row.text("body")), (row.text("sender").lower(),))
+    said = what_was_said(clean(row.text("subject")), clean(row.text("body")), services.policy.own_rules.phrases)
+    message = Message(said.subject, said.text, (row.text("sender").lower(),))
     verdict = judging.judge(message, services.classifier, services.policy.own_rules)
     failure = []
     if use_model and not verdict.sure and not verdict.holds:
@@ -66,8 +68,11 @@ def evaluate_search(path: Path, settings: Settings, *, as_json: bool) -> None:
     labels = [row.texts("articles", separator=r"[,;\n|]") for row in rows]
 
     def searched(row: Row) -> Result:
-        found = docs.search(clean(row.text("question")))
-        return {"articles": [source.article for source in found.sources], "answerable": found.answerable}
+        subject, _, body = clean(row.text("question")).partition("\n")
+        said = what_was_said(subject, body)
+        found = docs.search(f"{said.subject}\n{said.text}")
+        articles = [source.article for source in found.sources]
+        return {"articles": articles, "answerable": found.answerable, "confidence": round(found.confidence, 3)}
 
     results = _report(rows, searched, as_json)
     if as_json:

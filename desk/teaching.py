@@ -13,6 +13,7 @@ from cases.model import Case, Intent, Urgency
 from cases.storage.examples import Example, Examples
 from cases.storage.store import CaseStore
 from judgement.intent import Classifier
+from judgement.said import what_was_said
 
 
 def read_examples(path: Path) -> list[Example]:
@@ -49,6 +50,7 @@ def correct(store: CaseStore, seen: Case, by: str, intent: Intent, urgency: Urge
 
     case = store.update(seen.id, relabel)
     mail = seen.mail
-    if mail.subject.strip() or mail.text.strip():
-        learn(store.redis, [Example(mail.subject, mail.text, intent, urgency, mail.customer or mail.sender)])
+    said = what_was_said(mail.subject, mail.text)
+    if said.subject.strip() or said.text.strip():
+        learn(store.redis, [Example(said.subject, said.text, intent, urgency, mail.customer or mail.sender)])
     return case

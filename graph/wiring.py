@@ -67,9 +67,8 @@ def _sent_to(node: str, requests: list[Request], state: State) -> list[Send | st
 
 def _after_classify(state: State, runtime: Runtime[Context]) -> list[Send | str]:
     lookup: list[Send | str] = ["look_up_customer"] if runtime.context.customers else []
-    return _sent_to("search_docs", [] if state.get("asks_nothing") else state["requests"], state) + lookup or [
-        "prepare"
-    ]
+    searches = [] if state.get("asks_nothing") else _sent_to("search_docs", state["requests"], state)
+    return searches + lookup or ["prepare"]
 
 
 def _after_prepare(state: State) -> list[Send | str]:

@@ -9,7 +9,7 @@ from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.nodes.consulting import may_rephrase, reports_a_bug
 from graph.state import Request, State
-from judgement.answering.profiles import PROFILES
+from judgement.answering.profiles import too_long_for_model
 from judgement.verdict import doubted, unsure
 
 
@@ -56,9 +56,7 @@ def _doubts(state: State, context: Context) -> dict[str, str]:
                 holds[Hold.MAYBE_BUG.value] = ""
         elif not strong and (request.get("sources") or (request["intent"] == "feature" and request.get("may_answer"))):
             holds[Hold.WEAK_MATCH.value] = ""
-        if grounded(request) and PROFILES[context.policy.model_profile].misses_some_of(
-            message_of(request), request["note"]
-        ):
+        if grounded(request) and too_long_for_model(message_of(request), context.policy.model_profile, request["note"]):
             holds[Hold.TOO_LONG.value] = ""
     if gaps := [r for r in requests if r.get("queries") or not (grounded(r) or acknowledgement(r, state, context))]:
         holds[Hold.NO_DOCS.value] = " ".join(_gap(request, alone=len(requests) == 1) for request in gaps).strip()

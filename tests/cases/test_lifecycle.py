@@ -45,7 +45,8 @@ def classify(state, runtime):
 
 
 def search_docs(state, runtime):
-    return {"requests": [{"number": 1, "sources": [{"article": "a.md", "title": "A", "text": "Click Export."}]}]}
+    source = {"article": "a.md", "title": "A", "text": "Click Export."}
+    return {"requests": [{"number": 1, "sources": [source], "strong_match": True}]}
 
 
 class Desk(RuleBasedStateMachine):
