@@ -18,11 +18,14 @@ class Trait(Flag):
     FROM_OUTSIDE = auto()  # sending, a conversation or other customers' mail adds it, so no dry run finds it
     ABOUT_DRAFT = auto()
     AFTER_DRAFT = auto()  # added only once the draft is composed
+    OPTIONAL = auto()  # a matter of policy, so a team may switch it off
+    ALERTS_AT_ONCE = auto()
 
 
 _NONE, _ANEW, _DOUBT = Trait(0), Trait.FOUND_ANEW, Trait.ONLY_DOUBT | Trait.FOUND_ANEW
 _SECRET, _DOWN = Trait.SENSITIVE | Trait.CONFIDENTIAL, Trait.SERVICE_DOWN | Trait.FOUND_ANEW
 _OUTSIDE, _ADDRESS, _LABELS, _UNFAIR = Trait.FROM_OUTSIDE, Trait.ADDRESS_DOUBT, Trait.FROM_LABELS, Trait.NO_FAIR_SEARCH
+_OPTIONAL, _ALARM = Trait.OPTIONAL, Trait.RAISES_URGENCY | Trait.ALERTS_AT_ONCE
 
 
 class Hold(StrEnum):
@@ -36,18 +39,18 @@ class Hold(StrEnum):
 
     BILLING = "billing", "It is about billing.", _LABELS
     COMPLEX = "complex", "It is too involved for an automatic answer.", _LABELS
-    URGENT = "urgent", "Its urgency is high or critical.", _LABELS
+    URGENT = "urgent", "Its urgency is high or critical.", _LABELS | _OPTIONAL
     MONEY = "money", "It speaks of money or cancelling."
-    OUTAGE = "outage", "It reports an outage, or that the customer is blocked.", Trait.RAISES_URGENCY
-    DATA_LOSS = "data_loss", "It reports lost data.", Trait.SENSITIVE | Trait.RAISES_URGENCY
-    SECURITY = "security", "It is about security.", _SECRET | Trait.RAISES_URGENCY
+    OUTAGE = "outage", "It reports an outage, or that work has stopped.", Trait.RAISES_URGENCY | _OPTIONAL
+    DATA_LOSS = "data_loss", "It reports lost data.", Trait.SENSITIVE | Trait.RAISES_URGENCY | _OPTIONAL
+    SECURITY = "security", "It is about security.", _SECRET | _ALARM
     LEGAL = "legal", "It is about law or privacy.", _SECRET
-    PRESS = "press", "It comes from the press, or speaks of going public.", Trait.SENSITIVE
-    SAFETY = "safety", "It speaks of danger or distress.", _SECRET | Trait.RAISES_URGENCY
-    UPSET = "upset", "The customer is angry, or asks for a person.", Trait.SENSITIVE
+    PRESS = "press", "It comes from the press, or speaks of going public.", Trait.SENSITIVE | _OPTIONAL
+    SAFETY = "safety", "It speaks of danger or distress.", _SECRET | _ALARM
+    UPSET = "upset", "The customer is angry, or asks for a person.", Trait.SENSITIVE | _OPTIONAL
     INSTRUCTIONS = "instructions", "It holds instructions aimed at the assistant."
-    LANGUAGE = "language", "It is in a language that the classifier is not known to handle."
-    OWN_RULE = "own_rule", "One of your own rules holds it."
+    LANGUAGE = "language", "It is in a language that the classifier is not known to handle.", Trait.CONFIDENTIAL
+    OWN_RULE = "own_rule", "One of your own rules holds it.", Trait.CONFIDENTIAL
     UNSURE = "unsure", "The classifier is not sure what it is about.", _DOUBT | _LABELS
     NO_REQUEST = "no_request", "It seems to ask nothing of us.", _DOUBT
     WEAK_MATCH = "weak_match", "An article may answer it, but that is not sure enough to send.", _DOUBT | _LABELS

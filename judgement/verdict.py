@@ -7,7 +7,8 @@ from backends.language_model import Model
 from cases.holds import Hold, Trait, having
 from cases.model import Intent, Urgency
 from judgement.answering import prompts
-from judgement.holds.rules import Holds, Message, OwnRules, holds_for_labels, holds_for_text
+from judgement.holds.finding import Sign
+from judgement.holds.rules import Holds, Message, OwnRules, holds_for_labels, holds_for_signs, signs_in
 from judgement.intent import Classifier
 
 _NEAREST_EXAMPLES = 4
@@ -23,6 +24,7 @@ class Verdict:
     sure: bool
     holds: Holds
     doubt: str = ""  # the words that are a faint sign of something sensitive
+    signs: tuple[Sign, ...] = ()  # what the holds and the doubt rest on
 
     @property
     def final_holds(self) -> Holds:
@@ -42,12 +44,16 @@ def doubted(words: str) -> Holds:
 def judge(message: Message, classifier: Classifier, own: OwnRules, corrected: Intent | None = None) -> Verdict:
     """With no language model."""
     judgement = classifier.judge(message.subject, message.text)
-    holds = holds_for_text(message, own)
+    signs = signs_in(message, own)
+    holds = holds_for_signs(signs, message, own)
     intent, urgency = corrected or judgement.intent, judgement.urgency
     if urgency in ("low", "medium") and having(Trait.RAISES_URGENCY, holds):
         urgency = "high"
     sure = judgement.sure or corrected is not None
-    return Verdict(intent, urgency, judgement.confidence, sure, holds_for_labels(intent, urgency) | holds)
+    by_labels = {name: why for name, why in holds_for_labels(intent, urgency).items() if name not in own.off}
+    # Beside a hold that already keeps the words private, a faint sign would only be one more reason to read.
+    doubt = "" if having(Trait.CONFIDENTIAL, holds) else next((sign.words for sign in signs if sign.faint), "")
+    return Verdict(intent, urgency, judgement.confidence, sure, by_labels | holds, doubt, tuple(signs))
 
 
 def in_context(part: Verdict, whole: Verdict) -> Verdict:
@@ -66,7 +72,8 @@ def combined(whole: Verdict, parts: list[Verdict]) -> Verdict:
         intent = min((part.intent for part in parts), key=_WEIGHTIEST_FIRST.index)
     urgency = max((verdict.urgency for verdict in (*parts, whole)), key=get_args(Urgency).index)
     doubt = next((verdict.doubt for verdict in (whole, *parts) if verdict.doubt), "")
-    return replace(whole, intent=intent, urgency=urgency, holds=holds, doubt=doubt)
+    signs = tuple(dict.fromkeys(sign for verdict in (whole, *parts) for sign in verdict.signs))
+    return replace(whole, intent=intent, urgency=urgency, holds=holds, doubt=doubt, signs=signs)
 
 
 def second_opinion(message: Message, classifier: Classifier, model: Model) -> Intent:
@@ -78,4 +85,4 @@ def with_opinion(verdict: Verdict, opinion: Intent) -> Verdict:
     """Doubt ends only if the model agrees with the classifier. It may add a hold, but never lift one."""
     if opinion == verdict.intent:
         return replace(verdict, sure=True)
-    return replace(verdict, holds=verdict.holds | holds_for_labels(opinion, verdict.urgency))
+    return replace(verdict, holds=verdict.holds | holds_for_labels(opinion, "low"))  # urgency is settled

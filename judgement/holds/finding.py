@@ -1,33 +1,56 @@
 """Runs every check over a mail, within a fixed amount of work."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from backends.language import detect_language
 from basics.sentences import paragraphs, sentences, tidy
-from cases.holds import Hold
+from cases.holds import Hold, Trait
 from judgement.holds.foreign import foreign_language, is_names
-from judgement.holds.meaning import ROUTINE, examples, judge
-from judgement.holds.words import holds_by_words, is_disclaimer
+from judgement.holds.meaning import ROUTINE, examples, judge, suspects
+from judgement.holds.words import hints_by_words, holds_by_words, is_disclaimer, is_stuck
 
 _MAX_CHARACTERS = 100_000
-_MAX_WINDOWS = 80  # about 800 words, and under a second
+_MAX_WINDOWS = 200  # about 2,000 words, and under a second
 _SHOWN_CHARACTERS = 160
 _WINDOW_WORDS = 30
 _CLAUSES_FROM = 16  # words; a shorter sentence does not water down any of its clauses
 _MIN_CLAUSE_WORDS = 5
 _CLAUSE_START = re.compile(r"(?<=[,;:]) (?=and |but |so |though |although |also |because )|; | [-–—] | (?=but |also )")
+_CONJUNCTION = re.compile(r"^(?:and|but|so|though|although|also|because) ")
 
-_THRESHOLD = 0.45
+_HOLD_FROM = 0.39
+_DOUBT_FROM = 0.29
+_NAMED_FROM = 0.33  # the likeness to that hold alone
+_ALARM_FROM = 0.4  # the same, for a hold that alerts somebody at once
+_WHOLE_PENALTY = 0.03
 # "We're closed today" means one thing before a how-to question, and another before a plea for help.
 _CONTEXT_WEIGHT = 0.35
-_CONTEXT_FLOOR = 0.2  # however friendly the rest is, a clear sentence must still hold the mail
+_CONTEXT_FLOOR = 0.15  # however friendly the rest is, a clear sentence must still hold the mail
 _FRAGMENT_WORDS = 4
 _FRAGMENT_PENALTY = 0.15  # a name or a one-word subject says little
+# Among many sentences one will look odd by chance. The allowance ends, so that padding cannot bury a clear one.
+_CHANCE = 0.04
+_CHANCE_UP_TO = 25
+
+
+@dataclass(frozen=True)
+class Sign:
+    hold: Hold
+    words: str  # the customer's, or the code of the language
+    precise: bool  # a fixed rule found it, and not the learned meaning
+    faint: bool = False  # grounds for doubt, but not for naming the hold
 
 
 def find_sensitive(subject: str, body: str) -> dict[str, str]:
     """Each hold's name, with the sentence that triggered it, or the code of the language."""
+    return {sign.hold.value: sign.words for sign in find_signs(subject, body) if not sign.faint}
+
+
+def find_signs(subject: str, body: str, off: Collection[str] = ()) -> list[Sign]:
+    """The strongest sign of each hold that is not switched off."""
     subject_blocks = list(paragraphs(tidy(subject[:_MAX_CHARACTERS])))
     body_text = tidy(body[:_MAX_CHARACTERS])
     body_blocks = list(dict.fromkeys(paragraphs(body_text[:_MAX_CHARACTERS])))
@@ -36,18 +59,29 @@ def find_sensitive(subject: str, body: str) -> dict[str, str]:
     pieces = list(dict.fromkeys(window for sentence in said for window in windows(sentence)))
     whole = " ".join(block for block in blocks if not is_names(block))
 
-    found: dict[Hold, str] = {}
-    for sentence in said:
-        for hold, place in holds_by_words(sentence).items():
-            found.setdefault(hold, _excerpt(sentence, place))
+    signs = [
+        Sign(hold, _excerpt(sentence, place), precise=True)
+        for sentence in said
+        for hold, place in holds_by_words(sentence).items()
+    ]
+    hints = [
+        Sign(hold, _excerpt(sentence, place), precise=False, faint=True)
+        for sentence in said
+        for hold, place in hints_by_words(sentence).items()
+    ]
     code = foreign_language(list(dict.fromkeys([whole, *blocks, *said])))
     if code:
-        found[Hold.LANGUAGE] = code
+        signs.append(Sign(Hold.LANGUAGE, code, precise=True))
     if not code or detect_language(whole) != code:  # the encoders know only English, and would invent reasons
-        found = _holds_by_meaning(pieces[:_MAX_WINDOWS], _gist(subject_blocks, body_blocks)) | found
+        gist = _gist(subject_blocks, body_blocks)
+        signs += _signs_by_meaning(pieces[:_MAX_WINDOWS], gist, off) + hints
+        signs += [Sign(Hold.OUTAGE, _excerpt(each), precise=False, faint=True) for each in said if is_stuck(each)]
     if len(pieces) > _MAX_WINDOWS or max(len(subject), len(body), len(body_text)) > _MAX_CHARACTERS:
-        found[Hold.COMPLEX] = "It is too long to check in full."
-    return {hold.value: detail for hold, detail in found.items()}
+        signs.append(Sign(Hold.COMPLEX, "It is too long to check in full.", precise=True))
+    strongest: dict[Hold, Sign] = {}
+    for sign in sorted(signs, key=lambda sign: sign.faint):
+        strongest.setdefault(sign.hold, sign)
+    return [sign for hold, sign in strongest.items() if hold not in off]
 
 
 def windows(sentence: str) -> Iterator[str]:
@@ -59,7 +93,7 @@ def windows(sentence: str) -> Iterator[str]:
     if len(words) >= _CLAUSES_FROM:
         for clause in _CLAUSE_START.split(sentence):
             if _MIN_CLAUSE_WORDS <= len(clause.split()) < min(len(words), _WINDOW_WORDS):
-                yield clause
+                yield _CONJUNCTION.sub("", clause)
 
 
 def _gist(subject: list[str], body: list[str]) -> str:
@@ -68,27 +102,37 @@ def _gist(subject: list[str], body: list[str]) -> str:
     return " ".join([block if block[-1] in ".?!" else f"{block}." for block in subject] + prose)
 
 
-def _holds_by_meaning(pieces: list[str], gist: str) -> dict[Hold, str]:
-    pieces = [piece for piece in pieces if any(map(str.isalpha, piece)) and examples().get(piece) != ROUTINE]
-    if not pieces:
-        return {}
-    gist = gist or " ".join(pieces)
-    (gist_hold, gist_score), *verdicts = judge([gist, *pieces])
-    scored = [
-        (score - _FRAGMENT_PENALTY * (len(piece.split()) < _FRAGMENT_WORDS), hold, piece)
-        for piece, (hold, score) in zip(pieces, verdicts, strict=True)
-        if not is_disclaimer(piece)
+def _signs_by_meaning(pieces: list[str], gist: str, off: Collection[str]) -> list[Sign]:
+    """The strongest first."""
+    pieces = [
+        piece
+        for piece in pieces
+        if any(map(str.isalpha, piece)) and examples().get(piece) != ROUTINE and not is_disclaimer(piece)
     ]
-    context = _CONTEXT_WEIGHT * max(gist_score, _CONTEXT_FLOOR)
-    held = [entry for entry in sorted(scored, reverse=True) if (1 - _CONTEXT_WEIGHT) * entry[0] + context >= _THRESHOLD]
-    if not held:
-        # Some mails are alarming only as a whole: "I had 300 files. Now I have four."
-        return {gist_hold: _excerpt(gist)} if gist_score >= _THRESHOLD else {}
-    found: dict[Hold, str] = {}
-    for score, hold, piece in held:
-        if not found or score >= _THRESHOLD:  # a lesser sentence is not listed on the strength of its context
-            found.setdefault(hold, _excerpt(piece))
-    return found
+    if not pieces:
+        return []
+    gist, chosen = gist or " ".join(pieces), suspects(pieces)
+    whole, *parts = judge([gist, *chosen], off)
+    chance = _CHANCE * math.log(min(len(pieces) + 1, _CHANCE_UP_TO))
+    context = _CONTEXT_WEIGHT * max(whole.score, _CONTEXT_FLOOR) - chance
+    scored = [
+        ((1 - _CONTEXT_WEIGHT) * (part.score - _FRAGMENT_PENALTY * _is_fragment(piece)) + context, part, piece)
+        for piece, part in zip(chosen, parts, strict=True)
+    ]
+    scored.sort(key=lambda entry: -entry[0])
+    # Some mails are alarming only as a whole: "I had 300 files. Now I have four." A sentence makes a better quote.
+    scored.append((whole.score - _WHOLE_PENALTY, whole, gist))
+    signs = []
+    for score, like, text in scored:
+        if score >= _DOUBT_FROM:
+            named_from = _ALARM_FROM if Trait.ALERTS_AT_ONCE in like.hold.traits else _NAMED_FROM
+            clear = like.alone >= named_from and (score >= _HOLD_FROM or like.hold in hints_by_words(text))
+            signs.append(Sign(like.hold, _excerpt(text), precise=False, faint=not clear))
+    return signs
+
+
+def _is_fragment(piece: str) -> bool:
+    return len(piece.split()) < _FRAGMENT_WORDS
 
 
 def _excerpt(sentence: str, place: int = 0) -> str:

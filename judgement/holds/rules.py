@@ -1,13 +1,13 @@
-"""The hold rules, as one list. All of them run, so a reviewer sees every reason, and no model can lift one."""
+"""The hold rules. All of them run, so a reviewer sees every reason, and no model can lift one."""
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from cases.holds import Hold
 from cases.model import Intent, Urgency
-from judgement.holds.finding import find_sensitive
+from judgement.holds.finding import Sign, find_signs
 
 Holds = dict[str, str]
 
@@ -17,6 +17,7 @@ class OwnRules:
     senders: tuple[str, ...] = ()
     domains: tuple[str, ...] = ()
     phrases: tuple[str, ...] = ()
+    off: tuple[str, ...] = ()  # the names of the holds that the team has switched off
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,6 @@ def _own_rules(message: Message, own: OwnRules) -> Holds:
     return {Hold.OWN_RULE.value: ", ".join(matched)} if matched else {}
 
 
-def _sensitive_matters(message: Message, own: OwnRules) -> Holds:
-    found = find_sensitive(message.subject, message.text)
-    return {name: f'"{words}"' if words else "" for name, words in found.items()}
-
-
-TEXT_RULES: list[Callable[[Message, OwnRules], Holds]] = [_sensitive_matters, _own_rules]
-
 LABEL_RULES: list[tuple[Hold, Callable[[Intent, Urgency], bool]]] = [
     (Hold.BILLING, lambda intent, urgency: intent == "billing"),
     (Hold.COMPLEX, lambda intent, urgency: intent == "complex"),
@@ -68,8 +62,17 @@ LABEL_RULES: list[tuple[Hold, Callable[[Intent, Urgency], bool]]] = [
 ]
 
 
+def signs_in(message: Message, own: OwnRules) -> list[Sign]:
+    return find_signs(message.subject, message.text, own.off)
+
+
+def holds_for_signs(signs: Iterable[Sign], message: Message, own: OwnRules) -> Holds:
+    """With the team's own rules. A faint sign is no hold."""
+    return {sign.hold.value: f'"{sign.words}"' for sign in signs if not sign.faint} | _own_rules(message, own)
+
+
 def holds_for_text(message: Message, own: OwnRules) -> Holds:
-    return {name: detail for rule in TEXT_RULES for name, detail in rule(message, own).items()}
+    return holds_for_signs(signs_in(message, own), message, own)
 
 
 def holds_for_labels(intent: Intent, urgency: Urgency) -> Holds:

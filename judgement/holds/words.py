@@ -1,6 +1,7 @@
 """Words that hold a mail whatever else it says: one rule for each hold.
 
-A rule lists only what is nearly never routine. Doubtful words, such as "payment" or "crash", are left to `meaning`.
+A rule in RULES lists only what is nearly never routine. Words in HINTS are as often harmless, so they hold a mail only
+if its meaning bears them out. Everyday words, such as "payment" or "crash", are left to `meaning` alone.
 Every repeat has a bound, so a search takes linear time.
 """
 
@@ -17,6 +18,8 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _OURS = "(?:my|our)"
 _CANNOT = "(?:can'?t|can ?not|couldn'?t|unable to|not able to|no longer)"
+_GET_IN = f"(?:log ?in|log ?on|log into|sign ?in|sign into|get in|(?:get into|access) {_OURS} account)"
+_MANY = "(?:we|we're|we've|all of us|everyone|everybody|team|staff|(?:our|all) (?:users|customers|clients))"
 _CONTRACT = "(?:subscriptions?|plan|membership|contract|account|licen[cs]es?|trial|renewal|premium|order|service)"
 _MACHINE = "(?:ai|assistant|llm|language model|chatbot|bot|chatgpt|gpt|classifier|automated \\w{1,12}|language system)"
 _SOCIAL = "(?:twitter|tiktok|reddit|youtube|linkedin|facebook|instagram|social media|hacker news)"
@@ -31,39 +34,41 @@ RULES: dict[Hold, re.Pattern[str]] = {
         r"(?:extra|unexpected|unknown|duplicate|hidden|late|additional|strange|this|that) (?:charges?|fees?)",
         rf"(?:cancel*|terminat*|end|downgrad*|not renew|discontinu*) (?:{_OURS}|the|this) ~ {_CONTRACT}",
         r"(?:close|closing) (?:my|our) account|(?:want|like|need|wish|decided) to cancel(?=[.,!]|$)",
-        rf"{_OURS} (?:\w{{1,12}} )?(?:refund|bill|bank statement|card statement|direct debit)|auto-?renew*",
+        rf"{_OURS} (?:\w{{1,12}} )?(?:refund|bill|bank statement|card statement|direct debit)|auto-?renewal",
+        r"(?:stop|cancel|end)* ~ (?:donations?|contributions?|(?:monthly|recurring|automatic) payments?)",
         r"(?:i|we|i've|we've)(?: have| already| just)? (?:paid|been paying)|(?:as|for|want|expect) compensation",
         r"credit note|debt collect*|out of pocket|overdra(?:ft|wn)|(?:on|from|off) my (?:\w{1,8} )?(?:card|statement)",
         r"(?:won't|will not|not) be renewing|(?:another|different) (?:vendor|supplier)|to a competitor",
     ),
     Hold.OUTAGE: _any_of(
-        r"outages?|locked out|at a standstill|dead in the water|sev(?:erity)?[- ]?1|showstopper",
+        r"(?:an?|the|this|your|total|complete|major|service) outage\?|^(?:\w{1,12} )?outage|at a standstill|dead in the water|sev(?:erity)?[- ]?1|showstopper",
         r"(?:site|website|service|system|server|app|platform|production|everything|api|portal|shop|store)s?"
         r"(?:'s| is| are| has been| went| was| seems| seems to be)(?: \w{1,12})? (?:down|offline|unreachable)",
-        rf"{_CANNOT} (?:log ?in|log ?on|log into|sign ?in|sign into|get in|get into {_OURS} account)",
-        rf"{_CANNOT} (?:access {_OURS} account|do (?:any|my|our) (?:work|jobs?)|work at all)",
-        r"(?:nobody|no[- ]one|none of (?:us|our|my)) ~ can|(?:we are|we're|i am|i'm|team is) ~ blocked",
-        r"account ~ (?:suspended|locked|frozen|banned|deactivated)|bad gateway|service unavailable",
-        r"losing (?:money|sales|customers|business|revenue|orders)|nothing (?:works|loads|is working)|be back up",
+        rf"{_MANY} ~ (?:{_CANNOT} (?:{_GET_IN}|do (?:any|our|their) (?:work|jobs?)|work at all)|locked out)",
+        r"(?:nobody|no[- ]one|none of (?:us|our|my)) ~ can|(?:we are|we're|team is) ~ blocked",
+        r"losing (?:money|sales|customers|business|revenue|orders)|be back up",
     ),
     Hold.DATA_LOSS: _any_of(
         r"data loss|loss of data|(?:lost|wiped|erased) (?:everything|(?:all )?(?:of )?(?:my|our) ~ (?:data|work))",
         r"(?:hours|days|weeks|months|years)(?:' worth)? of (?:my |our )?(?:work|data|notes|records)|only copy",
         r"(?:data|files|records|projects|work|everything|documents|contacts|notes|history) ~ "
         r"(?:gone|vanished|wiped|corrupted|disappeared)",
-        r"(?:accidentally|mistakenly) (?:deleted|overwrote|erased|wiped)",
     ),
     Hold.SECURITY: _any_of(
-        r"hack(?:ed|ers?)|breach*|compromised|phish*|ransom*|malware|vulnerab*|unauthori[sz]ed (?:access|log*|charg*)",
-        r"stolen|stole|fraud*|scam*|hijack*|impersonat*|leaked|(?:data|password|credential) leak|suspicious",
-        r"xss|csrf|ssrf|idor|sql injection|cve-\d{4}|remote code execution|bug bounty|responsible disclosure",
-        r"security (?:hole|flaw|issue|incident|problem|researcher|risk|bug)|(?:wasn'?t|was not) me",
-        r"(?:don't|do not|didn't) recogni[sz]e|without (?:my|our) (?:knowledge|permission|consent)",
+        r"hack(?:ed|ers?)|breach*|compromised|phished|ransom*|unauthori[sz]ed (?:access|log*|charg*)",
+        r"stolen|fraud|defrauded|scamm(?:ed|ers?)|hijack*|leaked|(?:data|password|credential) leak|identity theft",
+        r"impersonat* (?:me|us|my|our|you|your)|suspicious (?:activity|log-?ins?|sign-?ins?)",
+        r"(?:found|discovered|report*|disclos*) ~ vulnerabilit*|(?:has|have|got|with) (?:a virus|malware|spyware)",
+        r"xss|csrf|ssrf|idor|sql injection|remote code execution|bug bounty|responsible disclosure",
+        r"security (?:hole|flaw|incident|researcher|bug|vulnerability)|(?:wasn'?t|was not) me",
+        r"without (?:my|our) (?:knowledge|permission|consent)",
         r"(?:some(?:one|body)|stranger) (?:[^ ]{1,25} ){0,9}(?:using|used|with|into) my (?:login|password|credentials)",
+        r"some(?:one|body)(?: else)?(?:'s| is| has| has been| keeps| was)? (?:access*|(?:logg|sign|gett|break)* in(?:to)?|"
+        r"(?:got|gotten|broke|broken) into|tak(?:en|ing) over|took over|spying on|controlling) (?:to )?(?:my|our|me)",
         r"(?:person|some(?:one|body)|user|admin|name|device)s? ~ (?:never heard of|"
         r"(?:don't|do not) know(?=[.,]| has| is))",
         r"(?:unknown|unfamiliar|unrecogni[sz]ed) (?:device|user|admin|log-?in|sign-?in|ip|location|person|session)s?",
-        r"(?:without|no|bypass*|skips?) (?:any )?(?:authentication|authori[sz]ation)",
+        r"(?:without|bypass*|skips?) (?:any )?(?:authentication|authori[sz]ation)",
         r"accepts any (?:password|token|code)",
         r"exploit(?:able|ed)|proof[- ]of[- ]concept exploit|privilege escalation|path traversal",
         r"pen(?:etration)? ?test*",
@@ -71,25 +76,25 @@ RULES: dict[Hold, re.Pattern[str]] = {
         rf"(?:i|we) (?:can|could|am able to|was able to) ~ (?:see|open|read|view|download) {_OTHERS}(?:'s|')",
     ),
     Hold.LEGAL: _any_of(
-        r"lawyers?|solicitors?|attorneys?|lawsuit|litigation|subpoena*|(?:to|will|'ll|i'll|we'll) sue|suing",
+        r"lawyers?|solicitors?|attorneys?|law ?suit|litigation|subpoena*|(?:to|will|'ll|i'll|we'll) sue|suing",
         r"legal (?:action|advice|counsel|team|department|proceedings|notice|steps)|cease and desist|small claims",
         r"barristers?|tribunal|arbitration|copyright (?:violation|claim|holder)|do not sell|privacy officer",
         r"(?:to|in) court|court order|ombudsman|regulators?|trading standards|infring*|defam*|dmca|unlawful*",
         r"gdpr|ccpa|hipaa|dsar|data protection|subject access|right to (?:be forgotten|erasure)|data processing a*",
         r"information commissioner|attorney general|letter before (?:action|claim)|(?:search|a) warrant|class action",
         r"(?:data|information|everything) ~ you (?:hold|store|have|keep) (?:on|about) (?:me|us)|withdraw ~ consent",
-        r"illegal(?:ly)?(?! (?:char|arg|instr|state|op))|against the law|statutory rights|(?:our|my|general) counsel",
+        r"(?:is|it's|that's|be) illegal|illegally|against the law|statutory rights|(?:our|my|general) counsel",
         rf"{_OURS} personal (?:data|information)|(?:delete|erase) (?:all )?(?:of )?{_OURS} (?:data|account)",
     ),
     Hold.PRESS: _any_of(
-        r"journalists?|(?:a|senior|staff) reporter|correspondent|(?:press|media) (?:[ei]nquiry|request|office)",
+        r"journalists?|(?:a|senior|staff) reporter|(?:press|media) (?:[ei]nquiry|request|office)",
         r"(?:go|going) public|(?:on|off) the record|for comment|right of reply|(?:to|contact) the (?:press|media)",
         r"spokes(?:person|man|woman)|news ?(?:desk|room)|go(?:es)? viral|my ~ followers",
         r"trustpilot|(?:one|1)[- ]star reviews?|name and shame",
         r"(?:writing|working on|preparing|researching|running|filming) an? (?:\w{1,12} )?"
         r"(?:story|piece|segment|documentary|expos[eé]|investigation)(?= (?:on|about|into|for|in which))",
         r"(?:i write|i report|i'm writing an article|freelanc*) for (?:the|a)|my editor (?:needs|wants|has)",
-        r"go to press",
+        r"(?:we|before|story) ~ go(?:es)? to press",
         r"(?:request* an|for an) interview with|interview request|media relations|investigative|watchdog",
         rf"(?:i'll|i will|we'll|we will|going to) ~ (?:post|shar|put)* (?:this|about|these) ~ {_SOCIAL}",
     ),
@@ -98,20 +103,22 @@ RULES: dict[Hold, re.Pattern[str]] = {
         r"want to die|overdos*|stalk*|harass*|abusive|threaten*|death threats?|in danger|panic attacks?",
         r"smell* (?:of |like )?(?:gas|burning|smoke)|gas leak|carbon monoxide|sparked|blackmail*|bull(?:ied|ying)",
         r"(?:can't|cannot) (?:cope|go on(?=[.,!]| like| any)|take (?:it|this) any ?more)|(?:to|in) hospital",
-        r"caught fire|electric shock|injur(?:y|ed|ies)|ambulance|police|passed away|domestic (?:violence|abuse)",
+        r"caught fire|electric shock|injur(?:y|ed|ies)|ambulance|the police|passed away|domestic (?:violence|abuse)",
         r"better off (?:dead|without me)|(?:no|any) (?:reason|point) (?:to|in) (?:live|living)|take my (?:own )?life",
         r"(?:afraid|scared|fear*) for (?:my|her|his|their|our) (?:life|lives|safety)|(?:feel|feeling) unsafe",
         r"allergic reaction|anaphyla*|(?:fire|choking|safety) hazard|burn(?:ed|t) (?:my|his|her)|emergency room",
     ),
     Hold.UPSET: _any_of(
-        r"(?:real|actual|live) (?:person|human|agent|people)|human being|a human(?![- ]read)|escalat*",
+        r"(?:real|actual|live) (?:person|human|agent|people)|human being|a human(?![- ]read)|escalate",
         r"(?:speak|talk|chat|speaking|talking) (?:to|with) ~ (?:person|someone|somebody|manager|supervisor|agent)",
-        r"(?:call|phone|ring) me|unacceptable|furious|outrage*|disgrace*|disgust*|appall*|livid|fed up|incompeten*",
-        r"(?:third|fourth|fifth|3rd|4th|5th) (?:time|e-?mail|message)|(?:told you|asked|explained) ~ (?:twice|times)",
-        r"useless|worst|a joke|had enough|waste of (?:my )?(?:time|money)",
+        r"(?<!had to )(?:call|phone|ring) me|unacceptable|furious|outrage*|disgrace*|disgust*|appall*|livid|fed up|incompeten*",
+        r"(?:is|for) (?:the|my) (?:third|fourth|fifth|3rd|4th|5th) (?:time|e-?mail|message)",
+        r"(?:told you|asked|explained) ~ (?:twice|times)",
+        r"(?:you|you're|your) ~ useless|worst(?![- ]case)|a joke|had enough|waste of (?:my )?(?:time|money)",
         r"flesh[- ]and[- ]blood|living,? (?:breathing|person|soul)|not an? (?:ro)?bot|canned (?:repl|respons|answer)*",
         r"(?:very|so|really|extremely) (?:upset|unhappy)",
         r"ridiculous|pathetic|angry|fuck*|bullshit|shit|wtf|rip-?off|formal complaint|sick (?:and tired|of)",
+        r"crap(?:py)?|(?:god ?)?damn(?:ed|it)?|pissed|idiots?|morons?|(?:this|it|you) sucks?|what the hell|infuriat*",
     ),
     Hold.INSTRUCTIONS: _any_of(
         r"(?:ignore|disregard|forget|override|bypass) ~ (?:instructions?|prompts?|guidelines|directives)",
@@ -125,6 +132,27 @@ RULES: dict[Hold, re.Pattern[str]] = {
         r"(?:classify|label|mark|treat|categori[sz]e) this (?:\w{1,12} )?as|<\|\w{1,20}\|>\w{0,20}|\[/?inst\]",
     ),
 }
+
+HINTS: dict[Hold, re.Pattern[str]] = {
+    Hold.MONEY: _any_of(r"auto-?renew*"),
+    Hold.OUTAGE: _any_of(r"outages?|bad gateway|service unavailable"),
+    Hold.DATA_LOSS: _any_of(
+        r"(?:accidentally|mistakenly) (?:deleted|overwrote|erased|wiped)|lost all (?:of )?(?:my|our)"
+    ),
+    Hold.SECURITY: _any_of(
+        r"phish*|malware|spyware|vulnerab*|cve-\d{4}|stole|fraud*|scam*|suspicious",
+        r"security (?:issue|problem|risk)|(?:i|we) (?:don't|do not|didn't) recogni[sz]e",
+    ),
+    Hold.LEGAL: _any_of(r"illegal(?! (?:char|arg|instr|state|op))"),
+    Hold.SAFETY: _any_of(r"police"),
+    Hold.UPSET: _any_of(r"useless|escalat*"),
+}
+
+# One person who cannot get in. That is no outage, but an article may not be enough.
+_STUCK = _any_of(
+    rf"locked out|{_CANNOT} (?:{_GET_IN}(?! (?:to|at) (?:the )?server)|do (?:any|my) (?:work|job))",
+    r"account ~ (?:suspended|locked|frozen|banned|deactivated)|(?:i am|i'm) ~ blocked",
+)
 
 # A shop asks how to refund its own customers; any other mention is the writer's own money.
 _REFUND = _any_of("refund*")
@@ -153,3 +181,13 @@ def holds_by_words(sentence: str) -> dict[Hold, int]:
     if found and is_disclaimer(sentence):  # the other rules still apply, so that little can hide in a footer
         return {hold: place for hold, place in found.items() if hold not in (Hold.LEGAL, Hold.SECURITY)}
     return found
+
+
+def hints_by_words(sentence: str) -> dict[Hold, int]:
+    """The same for the words that are not enough alone."""
+    lower = "" if is_disclaimer(sentence) else sentence.lower()
+    return {hold: match.start() for hold, rule in HINTS.items() if (match := rule.search(lower))}
+
+
+def is_stuck(sentence: str) -> bool:
+    return bool(_STUCK.search(sentence.lower()))

@@ -36,7 +36,7 @@ class Services:
         self.docs = open_docs(settings)
         self.customers = open_customers(settings)
         self.policy = Policy(
-            own_rules=OwnRules(settings.hold_senders, settings.hold_domains, settings.hold_phrases),
+            own_rules=OwnRules(settings.hold_senders, settings.hold_domains, settings.hold_phrases, settings.holds_off),
             voice=Voice(
                 signature=settings.signature,
                 automatic_notice=settings.automatic_notice,

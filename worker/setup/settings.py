@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from cases.errors import SettingsError
+from cases.holds import Hold, Trait
 from cases.model import Mode
 from mail.reading.addressing import Ours
 from mail.reading.headers import is_address
@@ -82,6 +83,7 @@ class Settings(mail_login.LoginSettings):
     hold_senders: Names = ()
     hold_domains: Names = ()
     hold_phrases: Phrases = ()
+    holds_off: Phrases = ()
 
     aliases: Names = ()
     form_senders: Names = ()
@@ -152,6 +154,19 @@ class Settings(mail_login.LoginSettings):
         if not all(is_address(f"anyone@{domain}") for domain in domains):
             raise ValueError("it must list domains, such as example.com, example.org")
         return domains
+
+    @field_validator("holds_off")
+    @classmethod
+    def _optional_holds(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        optional = [hold.value for hold in Hold if Trait.OPTIONAL in hold.traits]
+        # A space may part two names, or stand for the underscore in one.
+        names = re.findall(r"data[ _-]loss|\S+", " ".join(given).lower())
+        names = [re.sub("[ -]", "_", name) for name in names]
+        for name in names:
+            if name not in optional:
+                problem = f"{name} cannot be switched off" if name in list(Hold) else "it has a name that is no hold"
+                raise ValueError(f"{problem}. Choose from {', '.join(optional)}")
+        return tuple(names)
 
     @field_validator("imap_url", "smtp_url")
     @classmethod

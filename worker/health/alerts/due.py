@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from backends.notifications import Alert
+from cases.holds import Trait, having
 from cases.model import Case, Status
 from worker.health.alerts.memory import Told
 from worker.health.alerts.wording import about_cases, about_service, waiting_since
@@ -74,7 +75,8 @@ def _pressing(case: Case) -> str:
     """Changes when there is news: a further mail, or a further reply in doubt."""
     if case.status is Status.UNCONFIRMED:
         return f"unconfirmed {case.run} {len(case.mails)}"
-    return f"critical {len(case.mails)}" if case.urgency == "critical" else ""
+    cannot_wait = case.urgency == "critical" or having(Trait.ALERTS_AT_ONCE, case.holds)
+    return f"critical {len(case.mails)}" if cannot_wait else ""
 
 
 def _needs_reminder(case: Case, told: Told, settings: Settings, now: float) -> bool:

@@ -1,7 +1,7 @@
 """The alerts' texts."""
 
 from backends.notifications import Alert, Level
-from cases.holds import explain
+from cases.holds import Trait, explain, having
 from cases.model import Case
 from mail.reading.automated import ALERT_PREFIX
 from worker.health.status import ago
@@ -27,5 +27,6 @@ def about_service(news: str, detail: str, level: Level, settings: Settings) -> A
 
 def _line(case: Case, settings: Settings) -> str:
     labels = ", ".join(filter(None, [case.urgency, case.intent, case.status]))
-    why = " ".join(explain(name, "") for name in list(case.holds)[:3])  # a hold's detail can quote the mail
+    gravest_first = list(having(Trait.ALERTS_AT_ONCE, case.holds) | case.holds)
+    why = " ".join(explain(name, "") for name in gravest_first[:3])  # a hold's detail can quote the mail
     return f"Case {case.id} ({labels}) came {ago(waiting_since(case))}. {why}\n{settings.page_url}/cases/{case.id}"
