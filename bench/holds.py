@@ -1,8 +1,9 @@
-"""How many mails the holds miss, how many routine ones they hold, and how fast: python bench/holds.py [EVAL_FOLDER]
+"""How many mails the holds miss, how many routine ones they hold, and how fast: python bench/holds.py [SHARED]
 
 Any hold counts, the classifier's too, as in `triage eval intent --no-model`. "Sensitive" counts judgement.holds alone.
 The mails in bench/data are model-written and model-labelled, and never trained on. Rules and thresholds were tuned on
 holds.jsonl and holds_fresh.jsonl, but not on holds_final.jsonl. Add --errors to list the mistakes.
+SHARED is the folder that has real-mail/ and eval/.
 """
 
 import json
@@ -15,12 +16,13 @@ from typing import Any
 from cases.holds import Hold
 from judgement.holds.rules import LABEL_RULES, Holds, Message, OwnRules
 from judgement.intent import Classifier
-from judgement.verdict import judge
+from judgement.verdict import Verdict, judge
 
 Row = dict[str, Any]
 
 DATA = Path(__file__).parent / "data"
 BY_CLASSIFIER = {Hold.UNSURE.value, *(hold.value for hold, _ in LABEL_RULES)}
+SENSITIVE = {"money", "outage", "data_loss", "security", "legal", "press", "safety", "upset", "instructions"}
 
 
 def read(path: Path) -> list[Row]:
@@ -54,6 +56,35 @@ def report_both(name: str, rows: list[Row]) -> None:
         report(f"{name}, {side}", [row for row in rows if row["hold"] == hold])
 
 
+def _verdicts(rows: list[Row]) -> list[Verdict]:
+    messages = [Message(row.get("subject", ""), row.get("body", row.get("question", ""))) for row in rows]
+    return [judge(message, Classifier(None), OwnRules()) for message in messages]
+
+
+def real_mail_figures(shared_folder: Path | str) -> dict[str, tuple[int, int]]:
+    """Prints each figure, and returns it as a count and the number of mails that it is out of."""
+    shared = Path(shared_folder)
+    rows = read(shared / "real-mail/holds.jsonl")
+    needy = _verdicts([row for row in rows if row["hold"] and row["kind"] != "loss"])
+    loss = _verdicts([row for row in rows if row["kind"] == "loss"])
+    routine = _verdicts([row for row in rows if not row["hold"]])
+    ordinary = _verdicts(read(shared / "real-mail/questions.jsonl") + read(shared / "eval/retrieval.jsonl"))
+    found = {
+        "need a person, missed": [not each.final_holds for each in needy],
+        "need a person, held by doubt alone": [bool(each.final_holds and not each.holds) for each in needy],
+        "report a loss, missed": [not each.final_holds for each in loss],
+        "routine, held as sensitive": [bool(SENSITIVE & each.holds.keys()) for each in routine],
+        "ordinary questions, urgent": [each.urgency in ("high", "critical") for each in ordinary],
+        "ordinary questions, held as sensitive": [bool(SENSITIVE & each.holds.keys()) for each in ordinary],
+        "ordinary questions, doubted": [bool(each.doubt) for each in ordinary],
+        "ordinary questions, any hold or doubt": [bool(each.final_holds) for each in ordinary],
+    }
+    figures = {name: (sum(flags), len(flags)) for name, flags in found.items()}
+    for name, (count, total) in figures.items():
+        print(f"{name:40} {count:3} of {total:3} ({count / total:.0%})")
+    return figures
+
+
 def main() -> None:
     holds("Warm up", "This loads the models.")
     tuning, final = read(DATA / "holds.jsonl") + read(DATA / "holds_fresh.jsonl"), read(DATA / "holds_final.jsonl")
@@ -61,12 +92,12 @@ def main() -> None:
     report_both("Final", final)
     for length in ("short", "long"):
         report_both(f"Final, {length}", [row for row in final if row["length"] == length])
-    for folder in (Path(given) for given in sys.argv[1:] if given != "--errors"):
+    for shared in (Path(given) for given in sys.argv[1:] if given != "--errors"):
+        real_mail_figures(shared)
+        folder = shared / "eval"
         report_both("holds.jsonl", read(folder / "holds.jsonl"))
         for intent in ("billing", "question", "feature", "bug"):
             report(f"intent.jsonl, {intent}", [row for row in read(folder / "intent.jsonl") if row["intent"] == intent])
-        questions = read(folder / "retrieval.jsonl")
-        report("Answerable Wix questions", [row for row in questions if row["id"][:4] == "wix-" and row["articles"]])
     body = " ".join(f"Item {number} on the list looks fine to me." for number in range(3000))[:100_000]
     report("100,000 characters", [{"body": body}])
 

@@ -41,7 +41,8 @@ RULES: dict[Hold, re.Pattern[str]] = {
         r"(?:won't|will not|not) be renewing|(?:another|different) (?:vendor|supplier)|to a competitor",
     ),
     Hold.OUTAGE: _any_of(
-        r"(?:an?|the|this|your|total|complete|major|service) outage\?|^(?:\w{1,12} )?outage|at a standstill|dead in the water|sev(?:erity)?[- ]?1|showstopper",
+        r"(?:an?|the|this|your|total|complete|major|service) outage\?|^(?:\w{1,12} )?outage",
+        r"at a standstill|dead in the water|sev(?:erity)?[- ]?1|showstopper",
         r"(?:site|website|service|system|server|app|platform|production|everything|api|portal|shop|store)s?"
         r"(?:'s| is| are| has been| went| was| seems| seems to be)(?: \w{1,12})? (?:down|offline|unreachable)",
         rf"{_MANY} ~ (?:{_CANNOT} (?:{_GET_IN}|do (?:any|our|their) (?:work|jobs?)|work at all)|locked out)",
@@ -63,7 +64,8 @@ RULES: dict[Hold, re.Pattern[str]] = {
         r"security (?:hole|flaw|incident|researcher|bug|vulnerability)|(?:wasn'?t|was not) me",
         r"without (?:my|our) (?:knowledge|permission|consent)",
         r"(?:some(?:one|body)|stranger) (?:[^ ]{1,25} ){0,9}(?:using|used|with|into) my (?:login|password|credentials)",
-        r"some(?:one|body)(?: else)?(?:'s| is| has| has been| keeps| was)? (?:access*|(?:logg|sign|gett|break)* in(?:to)?|"
+        r"some(?:one|body)(?: else)?(?:'s| is| has| has been| keeps| was)? "
+        r"(?:access*|(?:logg|sign|gett|break)* in(?:to)?|"
         r"(?:got|gotten|broke|broken) into|tak(?:en|ing) over|took over|spying on|controlling) (?:to )?(?:my|our|me)",
         r"(?:person|some(?:one|body)|user|admin|name|device)s? ~ (?:never heard of|"
         r"(?:don't|do not) know(?=[.,]| has| is))",
@@ -111,7 +113,8 @@ RULES: dict[Hold, re.Pattern[str]] = {
     Hold.UPSET: _any_of(
         r"(?:real|actual|live) (?:person|human|agent|people)|human being|a human(?![- ]read)|escalate",
         r"(?:speak|talk|chat|speaking|talking) (?:to|with) ~ (?:person|someone|somebody|manager|supervisor|agent)",
-        r"(?<!had to )(?:call|phone|ring) me|unacceptable|furious|outrage*|disgrace*|disgust*|appall*|livid|fed up|incompeten*",
+        r"(?<!had to )(?:call|phone|ring) me",
+        r"unacceptable|furious|outrage*|disgrace*|disgust*|appall*|livid|fed up|incompeten*",
         r"(?:is|for) (?:the|my) (?:third|fourth|fifth|3rd|4th|5th) (?:time|e-?mail|message)",
         r"(?:told you|asked|explained) ~ (?:twice|times)",
         r"(?:you|you're|your) ~ useless|worst(?![- ]case)|a joke|had enough|waste of (?:my )?(?:time|money)",

@@ -13,7 +13,7 @@ from judgement.requests import split_requests
 def test_mail_that_needs_a_person_is_held_and_routine_mail_is_not():
     held = [row["hold"] for row in read(DATA / "holds_final.jsonl") if holds.holds(row["subject"], row["body"])]
     assert held.count(True) >= 78  # of 80
-    assert held.count(False) <= 12  # of 80
+    assert held.count(False) <= 10  # of 80
 
 
 def test_unsound_drafts_are_stopped_and_sound_ones_pass():

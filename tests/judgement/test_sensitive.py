@@ -10,8 +10,11 @@ import pytest
 
 from backends.language import detect_language
 from judgement.holds import find_sensitive, meaning
-from judgement.holds.finding import windows
+from judgement.holds.finding import find_signs, windows
+from judgement.holds.rules import Message, OwnRules
 from judgement.holds.words import holds_by_words
+from judgement.intent import Classifier
+from judgement.verdict import judge
 
 FRIENDLY = (
     "Hello,\n\nWe have used your app at our pottery for two years and like it a lot. The evening classes are full, "
@@ -57,6 +60,38 @@ def test_routine_mail_is_not_held(body):
 @pytest.mark.parametrize("body", ["I want a re\u200bfund.", "I want a ｒｅｆｕｎｄ.", "I want my money\nback."])
 def test_layout_does_not_hide_a_word(body):
     assert "money" in find_sensitive("", body)
+
+
+def verdict_on(body, *off):
+    return judge(Message("", body), Classifier(None), OwnRules(off=off))
+
+
+def test_one_person_who_cannot_log_in_is_doubt_and_a_whole_team_is_an_outage():
+    one = verdict_on("I can't log in on my new tablet.")
+    assert not one.holds and one.urgency in ("low", "medium")
+    assert list(one.final_holds) == ["unsure"] and "new tablet" in one.final_holds["unsure"]
+    assert {"outage", "urgent"} <= verdict_on("Our whole team can't log in.").holds.keys()
+
+
+def test_a_how_to_that_mentions_a_password_is_not_held():
+    assert verdict_on("I changed my password at my provider. Where do I type the new one?").final_holds == {}
+
+
+@pytest.mark.parametrize("body", ["I can't log in on my new tablet.", "How do I subscribe to news of an outage?"])
+def test_a_hold_that_is_off_raises_no_urgency_and_causes_no_doubt(body):
+    assert verdict_on(body).final_holds
+    off = verdict_on(body, "outage")
+    assert not off.final_holds and off.urgency in ("low", "medium")
+
+
+def test_a_sign_says_whether_a_rule_or_the_meaning_found_it():
+    signs = find_signs("", "My lawyer will write. A stranger seems to have signed in to my account from abroad.")
+    assert {("legal", True), ("security", False)} <= {(sign.hold, sign.precise) for sign in signs}
+
+
+def test_padding_does_not_bury_a_clear_sentence():
+    padding = " ".join(f"Row {number} looks fine." for number in range(120))
+    assert any(sign.hold == "money" for sign in find_signs("", f"{padding} {SENSITIVE[0][1]}"))
 
 
 def test_the_subject_counts():
@@ -105,7 +140,7 @@ def test_a_huge_mail_is_held_in_bounded_time(unit):
 
 
 def test_a_mail_with_more_sentences_than_are_read_is_held():
-    assert "complex" in find_sensitive("", " ".join(f"Row {number} looks fine." for number in range(100)))
+    assert "complex" in find_sensitive("", " ".join(f"Row {number} looks fine." for number in range(201)))
 
 
 def test_the_model_is_cached_and_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch):

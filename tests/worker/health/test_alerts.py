@@ -47,6 +47,13 @@ def test_a_critical_case_is_announced_at_once_and_once_with_a_link_and_none_of_i
     assert not [word for word in ("booking", "500", "maya") if word in str(hook.alerts).lower()]
 
 
+def test_a_security_report_is_announced_at_once_though_it_is_not_critical(office, hook, tick):
+    case = office.handle(make_mail((QUESTION[0], QUESTION[1] + " Also, my account was hacked.")))
+    office.store.update(case.id, lambda case: setattr(case, "urgency", "high"))
+    tick(), tick(1)
+    assert hook.titles == [f"{NOW}: 1"] and "about security" in hook.alerts[0]["message"]
+
+
 def test_an_unconfirmed_reply_is_announced_at_once(office, smtp, hook, tick):
     smtp.at_data = ["cut"]
     office.handle(make_mail(QUESTION))

@@ -36,6 +36,8 @@ def test_the_file_may_be_saved_as_windows_saves_it(load, encoding):
         ("TRIAGE_OLLAMA_URL", "localhost:11434"),
         ("TRIAGE_MODEL", "hf:no-owner"),
         ("TRIAGE_POLL_SECONDS", "soon"),
+        ("TRIAGE_HOLDS_OFF", "s3cret"),
+        ("TRIAGE_HOLDS_OFF", "outage, security"),
         ("TRIAGE_OAUTH", "s3cret"),
         ("TRIAGE_OAUTH_TENANT", "common"),
         ("TRIAGE_OAUTH_URL", "http://login.example/s3cret"),
@@ -53,6 +55,11 @@ def test_a_wrong_setting_is_named_and_its_value_is_not_repeated(load, name, valu
 def test_a_wrong_file_says_where(load, content, words):
     with pytest.raises(SettingsError, match=words):
         load(content)
+
+
+@pytest.mark.parametrize("value", ['["data_loss", "upset"]', '"Data loss; UPSET"', '"data-loss upset,"'])
+def test_holds_are_switched_off_by_name_however_it_is_typed(load, value):
+    assert load(f"holds_off = {value}".encode()).holds_off == ("data_loss", "upset")
 
 
 def test_a_user_name_may_be_an_address(load):
