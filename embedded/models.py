@@ -17,6 +17,11 @@ from embedded.errors import EmbeddedError
 from embedded.locks import exclusively
 from embedded.ollama_server import models_folder
 
+# The models that the docs name. Any other is fetched as its main branch stands.
+REVISIONS = {
+    "huggingfacetb/smollm2-1.7b-instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "huggingfacetb/smollm2-135m-instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+}
 _WEIGHT_FILES = re.compile(r"[^/]+\.(json|safetensors)|tokenizer\.model|merges\.txt")
 _FAILURES = (ollama.ResponseError, httpx.HTTPError, OSError, ValueError)
 
@@ -70,12 +75,13 @@ def _fetch(client: ollama.Client, model: str, name: str, console: Console) -> No
 def _download(repository: str) -> list[Path]:
     from huggingface_hub import hf_hub_download, list_repo_files
 
+    revision = REVISIONS.get(repository.lower())
     try:
-        names = [name for name in list_repo_files(repository) if _WEIGHT_FILES.fullmatch(name)]
+        names = [name for name in list_repo_files(repository, revision=revision) if _WEIGHT_FILES.fullmatch(name)]
         if not any(name.endswith(".safetensors") for name in names):
             raise ValueError("it has no safetensors weights")
         # File by file: snapshot_download's thread pool would outlive Ctrl-C.
-        return [Path(hf_hub_download(repository, name)) for name in names]
+        return [Path(hf_hub_download(repository, name, revision=revision)) for name in names]
     except Exception as error:  # the hub's errors derive from its own HTTP client's, which changes between releases
         raise OSError(error) from None
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +15,13 @@ from backends.encoders.word_table import take_out_of_model
 from cases.errors import NeedsPerson
 from cases.holds import Hold
 
+# Thresholds were set on these very weights, and a repository's main branch may change under its name.
+REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+}
 _READY_MADE = "onnx/model_quantized.onnx"
 
 
@@ -40,18 +48,19 @@ def _fetch_in_child(repository: str, folder: Path) -> None:
 def _fetch(repository: str, folder: Path) -> None:
     from huggingface_hub import hf_hub_download
 
+    download = partial(hf_hub_download, repository, revision=REVISIONS.get(repository))
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         (made := Path(scratch) / "encoder").mkdir()
-        shutil.copyfile(hf_hub_download(repository, "tokenizer.json"), made / "tokenizer.json")
+        shutil.copyfile(download("tokenizer.json"), made / "tokenizer.json")
         if repository.startswith("Xenova/"):
-            shutil.copyfile(hf_hub_download(repository, _READY_MADE), made / "model.onnx")
+            shutil.copyfile(download(_READY_MADE), made / "model.onnx")
         else:
             from safetensors.numpy import load_file
 
             from backends.encoders.bert_to_onnx import convert
 
-            config = json.loads(Path(hf_hub_download(repository, "config.json")).read_text())
-            weights = load_file(hf_hub_download(repository, "model.safetensors"))
+            config = json.loads(Path(download("config.json")).read_text())
+            weights = load_file(download("model.safetensors"))
             (made / "model.onnx").write_bytes(convert(config, weights))
         take_out_of_model(made)
         made.rename(folder)

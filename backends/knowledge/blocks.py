@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s")
+RELATIVE = "\ufdd0"  # no text has this character; it encloses a link until the article's own address is known
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
@@ -33,7 +34,7 @@ def tidy(text: str, unwrap: bool = True) -> str:
     previous = ""
     for raw in unicodedata.normalize("NFC", text).splitlines():
         line = re.sub(r"^[*•●▪◦] ", "- ", " ".join(raw.split()))
-        if not any(map(str.isalnum, line)):
+        if not (any(map(str.isalnum, line)) if unwrap else line):  # in code, a lone bracket counts
             continue
         full = 55 <= len(previous) <= 120 and previous[-1] not in ".!?" and not line.isupper()
         wrapped = (full or line[0].islower()) and not previous.endswith(":")

@@ -14,11 +14,13 @@ _RERANKER_TOKENS = 192
 # On the scale of cosine similarity.
 _RERANKER_WEIGHT = 0.02
 _STEP_BONUS = 0.03
+_IN_THE_RUNNING = 0.15
 _UNDECIDED = 0.03
 # Headings are compared with these by meaning, so that no help centre's own wording is needed.
-_ANSWERS = ("solution", "answer", "how to fix it", "resolving it", "workaround", "steps to follow")
+_ANSWERS = ("solution", "answer", "how to fix it", "resolving it", "workaround", "remediation", "steps to follow")
 _ASIDES = ("problem", "question", "symptoms", "error description", "introduction", "environment", "related links")
 _KIND_FROM = 0.5  # a heading that is less like any of them names its subject, not its kind
+_STUB = 30  # characters
 _LINK = re.compile(r"https?://\S+")
 
 
@@ -33,27 +35,30 @@ def best_sections(match: Match, with_care: bool) -> list[str]:
         return [sections[0].text]
     scores = {section: float(match.similarities[start:][section.places].max()) for section in sections}
     scores = {section: scores[section] + _promise(section) for section in _best(scores, _CONSIDERED)}
-    if with_care:
-        scores = {section: scores[section] + _relevance(match, section) for section in _best(scores, _READ)}
-    best = _best(scores, _READ)
-    return [section.text for section in best if scores[section] >= scores[best[0]] - _UNDECIDED]
+    if with_care and len(rivals := _best(scores, _READ, _IN_THE_RUNNING)) > 1:
+        scores = {section: scores[section] + _relevance(match, section) for section in rivals}
+    return [section.text for section in _best(scores, _READ, _UNDECIDED)]
 
 
-def _best(scores: dict[Section, float], count: int) -> list[Section]:
-    return sorted(scores, key=lambda section: -scores[section])[:count]
+def _best(scores: dict[Section, float], count: int, within: float = 2) -> list[Section]:
+    best = sorted(scores, key=lambda section: -scores[section])[:count]
+    return [section for section in best if scores[section] >= scores[best[0]] - within]
 
 
 def _promise(section: Section) -> float:
     """How much it looks like an answer, whatever the question."""
     promise = _STEP_BONUS * min(section.steps, 4)
-    if len(_LINK.sub("", section.text)) < max(80, len(section.text) / 2):
-        promise -= 0.15  # a stub, or a list of links
+    if len(section.text) < len(section.heading) + _STUB:
+        return -0.3
+    if section.opens and not section.steps:
+        promise -= 0.1  # an introduction names the subject best, and says least
     if section.heading:
         heading = encoders.embed([section.heading.lower()])[0]
         answer, aside = (float((encoders.embed(kind) @ heading).max()) for kind in (_ANSWERS, _ASIDES))
         if max(answer, aside) >= _KIND_FROM:
-            promise += 0.3 if answer > aside else -0.3
-    return promise
+            return promise + (0.3 if answer > aside else -0.3)
+    mostly_links = len(_LINK.sub("", section.text)) < len(section.text) / 2
+    return promise - 0.15 * mostly_links
 
 
 def _relevance(match: Match, section: Section) -> float:

@@ -8,8 +8,9 @@ import lxml.html
 from lxml.etree import ParserError, _Element
 from lxml.html.defs import tags as known_tags
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 
-from backends.knowledge.blocks import Block, Document, tidy
+from backends.knowledge.blocks import RELATIVE, Block, Document, tidy
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": 6, "dt": 6}
 _PARAGRAPHS = re.compile("p|div|section|article|main|header|blockquote|pre|ul|ol|dl|dd|table|details|figure|aside")
@@ -17,11 +18,33 @@ _NOT_CONTENT = re.compile("head|script|style|nav|footer|noscript|template|svg|if
 _NOT_CONTENT_ROLES = ("navigation", "banner", "contentinfo", "search", "dialog")
 _NOT_CONTENT_CLASS = re.compile(r"(?:^|\s)(?:breadcrumbs?|sidebar|headerlink|toc|cookie-(?:banner|notice))(?:\s|$)")
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)(?:\s[^<>]*)?/?>")
+# A drive or a folder, with single backslashes. Whoever doubles them knows Markdown, and is left to its rules.
+_IN_A_PATH = re.compile(r"(?:(?<!\w)[A-Za-z]:|%\w+%|(?<!\\)\\[^\W_][^\\\s]*(?: [^\\\s]+){0,3}|\\<[^<>\\]+>)$")
+_SHARE = re.compile(r"(?<![\w:%\\])\\\\[\w.-]+\\\w")
 
 
 @cache
 def _markdown() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"breaks": True}).enable("table")
+    markdown = MarkdownIt("commonmark", {"breaks": True}).enable("table")
+    markdown.inline.ruler.before("escape", "windows_path", _windows_path)
+    return markdown
+
+
+def _windows_path(state: StateInline, silent: bool) -> bool:
+    """Keeps a path's backslashes, which Markdown drops before any punctuation."""
+    text, at = state.src, state.pos
+    if text[at] != "\\":
+        return False
+    if _SHARE.match(text, at):
+        length = 2
+    elif text[at + 1 : at + 2] not in ("\\", "_") and _IN_A_PATH.search(text, max(at - 80, 0), at):
+        length = 1
+    else:
+        return False
+    if not silent:
+        state.pending += "\\" * length
+    state.pos += length
+    return True
 
 
 def read_markdown(text: str) -> Document:
@@ -69,6 +92,30 @@ def _is_content(element: _Element) -> bool:
     )
 
 
+def _marker(items: _Element, number: int) -> str:
+    if items.tag != "ol":
+        return "- "
+    # Plain text has no indentation to tell the steps within a step from the others.
+    within = next(items.iterancestors("ol"), None) is not None and 1 <= number <= 26
+    return f"{chr(ord('a') + number - 1)}) " if within else f"{number}. "
+
+
+def _target(anchor: _Element) -> str:
+    """What follows a link's words, unless they spell it out already."""
+    link = anchor.get("href", "").strip()
+    words = lxml.html.tostring(anchor, method="text", encoding="unicode", with_tail=False).strip()
+    bare = re.sub(r"^(?:https?://(?:www\.)?|mailto:)|/$", "", link)
+    if not words or bare in words:
+        return ""
+    if link.startswith(("http://", "https://")):
+        return f" ({link})"
+    if link.startswith("mailto:"):
+        return f" ({bare.partition('?')[0]})"
+    # A link to another source file says nothing of where the site shows it.
+    on_the_site = re.fullmatch(r"[^\s:#]+(?:#\S*)?", link) and not re.search(r"\.mdx?(?:#|$)", link)
+    return f" ({RELATIVE}{link}{RELATIVE})" if on_the_site else ""
+
+
 class _Walk:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
@@ -101,13 +148,13 @@ class _Walk:
             if _is_content(child):
                 if child.tag == "li":
                     self.flush()
-                    self._marker, number = f"{number}. " if tag == "ol" else "- ", number + 1
+                    number = int(value) if (value := child.get("value", "")).isdecimal() else number
+                    # An item that opens with a list of its own still shows its number.
+                    self._marker, number = self._marker + _marker(element, number), number + 1
                 self.visit(child, verbatim, in_row)
             self._add(child.tail, verbatim)
-        if tag == "a" and (link := element.get("href", "")).startswith("http"):
-            words = lxml.html.tostring(element, method="text", encoding="unicode", with_tail=False).strip()
-            if words and words not in link:
-                self._pieces.append(f" ({link})")
+        if tag == "a":
+            self._pieces.append(_target(element))
         if breaks:
             self.flush(_HEADINGS.get(tag, 0), verbatim)
         if tag == "li":

@@ -1,9 +1,11 @@
 """Reads one file, whatever its format and encoding, into a title, a link and blocks."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urljoin
 
-from backends.knowledge.blocks import Block, Document, Unreadable, tidy
+from backends.knowledge.blocks import RELATIVE, Block, Document, Unreadable, tidy
 from backends.knowledge.folder import HTML, MARKDOWN, printable
 from backends.knowledge.markup import read_html, read_markdown
 from backends.knowledge.plain import read_pdf, read_text
@@ -14,6 +16,7 @@ _MAX_CHARACTERS = 2_000_000
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(\s*[\w#-][^\n]*[:=].*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _FIELD = re.compile(r"^(\w+)[ \t]*[:=][ \t]*(.*)", re.M)
 _URL_FIELDS = ("url", "canonical_url", "canonical", "permalink", "link", "source")
+_RELATIVE_LINK = re.compile(rf" ?\({RELATIVE}(\S*?){RELATIVE}\)")
 _SOURCE_LINE = re.compile(r"^source ?: ?(?:[^\n]{0,120}?[ (<])?(https?://[^\s<>]+)$", re.I | re.M)
 
 
@@ -30,6 +33,7 @@ def read(path: Path) -> Document:
     except Exception as error:  # parsers fail on damaged files in every possible way
         raise Unreadable(f"The file seems damaged ({type(error).__name__}: {str(error)[:100]!a}).") from error
     _take_source_line(document)
+    _complete_links(document)
     if not document.blocks:
         raise Unreadable("The file has no text.")
     if sum(len(block.text) for block in document.blocks) > _MAX_CHARACTERS:
@@ -67,6 +71,22 @@ def _take_source_line(document: Document) -> None:
             return
     if document.blocks and re.fullmatch(r"Source: .{1,100}", document.blocks[-1].text):
         document.blocks.pop()  # a credit with no link is not an answer either
+
+
+def _complete_links(document: Document) -> None:
+    """Without the article's own address, a relative link leads nowhere and is dropped."""
+
+    def completed(link: re.Match[str]) -> str:
+        try:
+            return f" ({urljoin(document.url, link[1])})" if document.url else ""
+        except ValueError:
+            return ""
+
+    document.title = _RELATIVE_LINK.sub("", document.title)
+    document.blocks = [
+        replace(block, text=_RELATIVE_LINK.sub("" if block.level else completed, block.text))
+        for block in document.blocks
+    ]
 
 
 def _take_title(document: Document, stem: str) -> None:

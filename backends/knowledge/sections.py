@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from backends.knowledge.blocks import ITEM
 from backends.knowledge.passages import Passage
+from backends.knowledge.quoting import ACTION, NUMBER, count_steps, mend_end, readable, without_loose_ends
 from basics.sentences import sentence_starts
 
 _SHORT = 1000  # characters; up to here, sections under one heading are given together, so that none need be chosen
@@ -15,22 +16,15 @@ _LONG = 2000  # a longer section is divided, but never amid steps
 LIMIT = 4000  # steps that run on beyond this are left to the link
 GOES_ON = "(The article has the rest.)"
 
-_NUMBER = re.compile(r"(\d{1,2})[.)] ")
-_ACTION = re.compile(
-    r"(?:^|(?<=[.:)] ))(?:- )?(?:Click|Tap|Go to|Select|Choose|Open|Enter|Press|Scroll|Hover|Drag|Log in|Sign in|"
-    r"Navigate|Run|Install|Restart|Type|Toggle|Enable|Disable)\b"
-)
 _LATER_STEP = re.compile(r"(?:step |(?=\d+[.):] ))(?!1\b)\d{1,2}\b", re.I)
 _IN_CAPITALS = re.compile(r"[A-Z][A-Z /()]{3,40}")
 # Scraping joins a heading to its first sentence: "Adding a pageTo add a page". So do names in code, hence two tests.
-_SURELY_GLUED = re.compile(r"(?<=[a-z]{3})(?=(?:To|The|You|Your|If|When|Once|This|After|Before) [a-z]+ )")
-_GLUED = re.compile(r"(?:(?<= )[a-z]{2,}|(?<= )[A-Z][a-z]{3,}|\b[A-Z]{3}s)(?=[A-Z][a-z]*[ ,:])")
-_BACK = re.compile(
-    r"\b(?:(?:explained|described|shown|mentioned|noted|listed|see|section|(?P<steps>steps?|instructions|procedure))"
-    r" (?P<after>above)|the (?P<before>above) (?P<noun>steps?|instructions|procedure))\b",
-    re.I,
+_SURELY_GLUED = re.compile(
+    r"(?<=[a-z]{3})(?=(?:To|The|You|Your|If|When|Once|This|Each|After|Before) [a-z]+ )"
+    r"|(?<=[a-z]{2})(?=(?:[A-Z][a-z]{2,} (?:your|the)|[A-Z][a-z]+ing an?|In the) )"
 )
-_FORWARD = re.compile(r"\b(explained|described|shown|listed|see|sections?|steps|instructions|questions?) below\b", re.I)
+_GLUED_TASK = re.compile(r"[a-z]{3}To [a-z ]{5,80}:\n")
+_GLUED = re.compile(r"(?:(?<= )[a-z]{2,}|(?<= )[A-Z][a-z]{3,}|\b[A-Z]{3}s)(?=[A-Z][a-z]*[ ,:])")
 
 
 @dataclass(frozen=True)
@@ -46,6 +40,7 @@ class Section:
     text: str  # with its headings
     places: range  # of the passages that it draws on
     steps: int
+    opens: bool  # it is what stands above the first heading
 
 
 def sections_of(passages: Sequence[Passage]) -> list[Section]:
@@ -59,9 +54,14 @@ def _lines(passages: Sequence[Passage]) -> list[_Line]:
     for place, passage in enumerate(passages):
         trail = tuple(passage.heading.split(" > ")) if passage.heading else ()
         lines += [_Line(text, trail, place) for text in passage.text.splitlines()]
-    if not any(line.trail for line in lines) and sum(len(_SURELY_GLUED.findall(line.text)) for line in lines) > 0:
-        return list(_unglued(lines)) or lines
-    return list(_under_typed_headings(lines)) or lines
+    lines = list(_under_typed_headings(lines)) or lines
+    return list(_unglued(lines)) if _is_scraped(lines) else lines
+
+
+def _is_scraped(lines: list[_Line]) -> bool:
+    text = "\n".join(line.text for line in lines)
+    joints = {text[found.start() - 3 : found.start() + 3] for found in _SURELY_GLUED.finditer(text)}
+    return not any(line.trail for line in lines) and (len(joints) > 1 or bool(_GLUED_TASK.search(text)))
 
 
 def _under_typed_headings(lines: list[_Line]) -> Iterator[_Line]:
@@ -87,7 +87,7 @@ def _unglued(lines: list[_Line]) -> Iterator[_Line]:
             if before[:cut].strip():
                 yield _Line(before[:cut].strip(), trail, line.place)
             if len(heading := before[cut:].strip()) <= 80:
-                trail = (heading,)
+                trail = (*trail, heading) if start and not cut else (heading,)
             else:
                 yield _Line(heading, trail, line.place)
             start = joint
@@ -129,18 +129,21 @@ def _next_numbers(lines: Sequence[_Line]) -> list[int]:
     """For each line, the number of the next step from there on, or 0."""
     numbers = [0]
     for line in reversed(lines):
-        numbers.append(int(found[1]) if (found := _NUMBER.match(line.text)) else numbers[-1])
+        numbers.append(int(found[1]) if (found := NUMBER.match(line.text)) else numbers[-1])
     return numbers[:0:-1]
 
 
 def _divided(lines: list[_Line]) -> list[list[_Line]]:
     if _size(lines) <= _LONG or len({line.trail for line in lines}) > 1:
         return [lines]
+    steps = [place for place, line in enumerate(lines) if ITEM.match(line.text) or ACTION.search(line.text)]
+    numbers = _next_numbers(lines)
     wholes = [[lines[0]]]
-    for (before, line), number in zip(pairwise(lines), _next_numbers(lines)[1:], strict=True):
-        opens_a_task = line.text.endswith(":") and not ITEM.match(line.text)
-        amid_steps = ITEM.match(line.text) or (_ACTION.search(line.text) and not opens_a_task)
-        if number > 1 or amid_steps or before.text.endswith((":", "?")) or not line.text[0].isupper():
+    for place, (before, line) in enumerate(pairwise(lines), 1):
+        after = "".join(later.text for later in lines[place + 1 : place + 2])
+        opens_a_task = after.startswith(("1. ", "1) ")) or (line.text.startswith("To ") and line.text.endswith(":"))
+        amid_steps = numbers[place] > 1 or (steps and steps[0] <= place <= steps[-1] and not opens_a_task)
+        if amid_steps or before.text.endswith((":", "?")) or not line.text[0].isupper():
             wholes[-1].append(line)
         else:
             wholes.append([line])
@@ -152,35 +155,30 @@ def _divided(lines: list[_Line]) -> list[list[_Line]]:
     return parts
 
 
-def _steps(texts: Sequence[str]) -> int:
-    return sum(max(len(_ACTION.findall(text)), bool(_NUMBER.match(text))) for text in texts)
-
-
 def _section(lines: list[_Line], *, first: bool, last: bool) -> Section:
-    heading, places = "".join(lines[0].trail[-1:]), range(lines[0].place, lines[-1].place + 1)
-    steps = _steps([line.text for line in lines])
     kept = _within_limit(lines)
     texts = [line.text for line in kept]
-    broken_off = last and _mend_end(texts)
-    texts = _without_loose_ends(texts, first=first)
+    broken_off = last and mend_end(texts)
+    texts = without_loose_ends(readable(texts), first=first)
     shown: list[str] = []
-    for place, (line, text) in enumerate(zip(kept, texts, strict=False)):
+    for place, (line, text) in enumerate(zip(kept, texts, strict=True)):
         above = kept[place - 1].trail if place else line.trail[:-2]
         if line.trail != above and line.trail:
             # With its headings, without which "Yes." or the steps for one kind of phone would mislead.
             new = [name for depth, name in enumerate(line.trail) if above[: depth + 1] != line.trail[: depth + 1]]
             shown += ["", " > ".join(new or line.trail[-1:])]
-        elif place and _stands_apart(texts[place - 1], text):
+        elif place and kept[place - 1].place == line.place and _stands_apart(texts[place - 1], text):
             shown.append("")
-        shown.append(text)
+        shown += filter(None, [text])
     if broken_off or len(kept) < len(lines):
         shown += ["", GOES_ON]
-    return Section(heading, "\n".join(shown).strip(), places, steps)
+    heading, places = "".join(lines[0].trail[-1:]), range(lines[0].place, lines[-1].place + 1)
+    return Section(heading, "\n".join(shown).strip(), places, count_steps(texts), opens=first and not heading)
 
 
 def _stands_apart(before: str, text: str) -> bool:
     """A paragraph gets an empty line above it. Steps, and the rows of a table or a listing, stay together."""
-    return not ITEM.match(text) and text[0].isupper() and before.endswith((".", "!", ")")) and " | " not in text
+    return text[:1].isupper() and before.endswith((".", "!", ")")) and " | " not in text
 
 
 def _within_limit(lines: list[_Line]) -> list[_Line]:
@@ -189,36 +187,7 @@ def _within_limit(lines: list[_Line]) -> list[_Line]:
         return lines
     kept: list[_Line] = []
     for line in lines:
-        if _NUMBER.match(line.text) or _ACTION.match(line.text) or _size([*kept, line]) > _LONG:
+        if NUMBER.match(line.text) or ACTION.match(line.text) or _size([*kept, line]) > _LONG:
             break
         kept.append(line)
     return kept or [replace(lines[0], text="The steps are too many for a mail.")]
-
-
-def _mend_end(texts: list[str]) -> bool:
-    """Drops a last sentence that an export cut short, and says whether there was one."""
-    cut = sentence_starts(texts[-1])[-1]
-    if not cut or not texts[-1][-1].isalpha() or "://" in texts[-1][cut:] or ITEM.match(texts[-1]):
-        return False
-    texts[-1] = texts[-1][:cut]
-    return True
-
-
-def _without_loose_ends(texts: list[str], *, first: bool) -> list[str]:
-    """Words that point outside the section point at the article instead. Nothing else is reworded."""
-    mended: list[str] = []
-    has_steps = False
-
-    def back(found: re.Match[str]) -> str:
-        if first or ((found["steps"] or found["noun"]) and has_steps):
-            return found[0]
-        return f"{re.sub(r'(?i) above', '', found[0])} in the full article"
-
-    for place, text in enumerate(texts):
-        text = _BACK.sub(back, text)
-        if place == len(texts) - 1:
-            text = _FORWARD.sub(r"\1 in the full article", text)
-            text = re.sub(r" ?:$", " (see the full article).", text)  # a picture followed, or the next section
-        has_steps = has_steps or bool(_steps([text]))
-        mended.append(text)
-    return mended

@@ -6,7 +6,12 @@ from collections.abc import Sequence
 # The step, and words of which the mail must have one.
 _DESTRUCTIVE = [
     (
-        re.compile(r"\b(?:click|select|choose|press|tap)(?: on)? ['\"]?(?:delete|erase|wipe|factory reset)\b", re.I),
+        re.compile(
+            r"\b(?:click|select|choose|press|tap)(?: on)? ['\"]?(?:delete|erase|wipe|factory reset)\b"
+            r"|(?:^|, |\b(?:and|then) )(?:delete|erase|wipe|remove) (?:\([^()]{1,100}\) )?(?:the|all|any|your) "
+            r"(?:\S{1,60} ){0,3}(?:files?|folders?|profiles?|accounts?|data|database)\b",
+            re.I,
+        ),
         re.compile(
             r"delet|remov|eras|wip|clear|clos|cancel|reset|rid of|free up|space|storage|leave|take .{0,30}down", re.I
         ),
