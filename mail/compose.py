@@ -12,6 +12,7 @@ import idna
 
 from basics.text import clean, one_line
 from cases.model import Case
+from mail.reading.notices import untagged
 
 # Without refold_source="none", long ids in References become encoded words, which breaks threading.
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
@@ -68,7 +69,7 @@ def _as_header_text(text: str) -> str:
 
 
 def _subject(original: str) -> str:
-    subject = _as_header_text(original) or "Your message"
+    subject = _as_header_text(untagged(original)) or "Your message"
     return subject if re.match(r"re\s*:", subject, re.IGNORECASE) else f"Re: {subject}"
 
 

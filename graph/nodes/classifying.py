@@ -1,6 +1,7 @@
 """The graph's steps from the mail to its labelled requests. Each is safe to run again after a crash."""
 
 import re
+from dataclasses import replace
 
 from langgraph.runtime import Runtime
 
@@ -8,13 +9,14 @@ from backends.encoders.inference import embed
 from backends.language import detect_language
 from basics.sentences import sentences
 from basics.text import one_line
-from cases.holds import Hold
+from cases.holds import Hold, Trait, having
+from cases.model import Case, Mail
 from graph.context import Context
 from graph.state import Request, State
 from judgement import verdict as judging
 from judgement.holds.rules import Message
 from judgement.requests import split_requests
-from judgement.said import what_was_said
+from judgement.said import Said, what_was_said, why_no_request
 
 MAX_REQUESTS = 5
 _NOTE_IS_ABOUT = 0.3  # similarity
@@ -34,6 +36,11 @@ def read(state: State, runtime: Runtime[Context]) -> State:
     subject = said[0].subject
     # A follow-up's own subject may be where it says "refund".
     text = "\n\n".join(s.text if subject.lower() in s.subject.lower() else f"{s.subject}\n{s.text}" for s in said)
+    found = [_holds_of(mail, own) for mail, own in zip(mails, said, strict=True)]
+    holds = {name: why for each in found for name, why in each.items()}
+    asks_nothing = not case.corrected and all(Hold.NO_REQUEST in each for each in found)
+    if not asks_nothing and not any(Hold.NO_REQUEST in mail.holds for mail in mails):
+        holds.pop(Hold.NO_REQUEST, None)  # a "thanks" sent after a question that is still open
     return {
         "subject": subject,
         "text": text,
@@ -42,18 +49,24 @@ def read(state: State, runtime: Runtime[Context]) -> State:
         "addresses": sorted({address for mail in mails for address in (mail.sender, mail.reply_to) if address}),
         "corrected_intent": case.intent if case.corrected else None,
         "is_notice": bool(case.mail.fixed_ticket),
+        "asks_nothing": asks_nothing,
         # A run comes back here with another customer id, and its lookup may fail.
         "customer": None,
         "customer_facts": "",
         "customer_missing": "",
-        "holds": {name: why for mail in mails for name, why in mail.holds.items()},
+        "holds": holds,
     }
+
+
+def _holds_of(mail: Mail, said: Said) -> dict[str, str]:
+    instead = "" if mail.fixed_ticket or Hold.NO_REQUEST in mail.holds else why_no_request(said)
+    return mail.holds | ({Hold.NO_REQUEST.value: instead} if instead else {})
 
 
 def plan(state: State) -> State:
     """Split the mail into its requests. No language model is asked."""
     note = state.get("note", "")
-    splittable = state["language"] in (None, "en") and not state["is_notice"]
+    splittable = state["language"] in (None, "en") and not (state["is_notice"] or state.get("asks_nothing"))
     texts = split_requests(state["subject"], state["text"]) if splittable else []
     if not texts:
         return {"requests": [{"number": 1, "subject": state["subject"], "text": state["text"], "note": note}]}
@@ -80,6 +93,8 @@ def classify(state: State, runtime: Runtime[Context]) -> State:
     classifier, own_rules = runtime.context.classifier, runtime.context.policy.own_rules
     message = Message(state["subject"], state["text"], tuple(state["addresses"]))
     verdict = judging.judge(message, classifier, own_rules, state["corrected_intent"])
+    if state.get("asks_nothing"):
+        verdict = _calm(verdict, runtime.context.records.get(state["case_id"]))
     parts = [verdict]
     if len(state["requests"]) > 1:
         parts = [judging.judge(message_of(request), classifier, own_rules) for request in state["requests"]]
@@ -91,6 +106,13 @@ def classify(state: State, runtime: Runtime[Context]) -> State:
         "topic": one_line(re.sub(r"^(\w{2,3}:\s*)+", "", state["subject"]))[:80],
         "summary": one_line(next((sentence for sentence in said if len(sentence) > 25), said[0]))[:200],
     }
+
+
+def _calm(verdict: judging.Verdict, case: Case) -> judging.Verdict:
+    """For mail that asks nothing, whose labels mean little. What its words plainly say still holds it."""
+    holds = {name: why for name, why in verdict.holds.items() if name not in having(Trait.FROM_LABELS, verdict.holds)}
+    urgency = verdict.urgency if having(Trait.RAISES_URGENCY, holds) else "low"
+    return replace(verdict, intent=case.intent or "question", urgency=urgency, sure=True, holds=holds, doubt="")
 
 
 def consult(state: State, runtime: Runtime[Context]) -> State:

@@ -22,6 +22,7 @@ _SIGNS = (Opening.ADDITION, Opening.NEW_TOPIC)
 _ANNOUNCED = 0.2
 _STANDING_WEIGHT = 0.25
 _MIN_STANDING = -0.3
+_OWN_STANDING, _FEW_TOPIC_WORDS, _SAME_AS_SUBJECT = 0.3, 3, 0.4
 _SHARED_WORD = 0.1
 _AFTER_REPORT = 0.08  # what follows a problem is mostly its symptom or its remedy, in quite other words
 
@@ -34,6 +35,8 @@ def split_requests(subject: str, text: str) -> list[str]:
         parts = parts_of(subject) + parts  # "Also, ...": the first request is in the subject
     announced = bool(cues.ANNOUNCES.search(f"{subject}\n{text[:300]}"))
     groups = _groups(parts, announced)
+    if len(groups) > 1 and _only_leads_up(groups[0], groups[1], subject):
+        groups[:2] = [groups[0] + groups[1]]
     if len(groups) < 2:
         return []
     requests = [_joined(group) for group in groups]
@@ -59,6 +62,18 @@ def _groups(parts: list[Part], announced: bool) -> list[list[Part]]:
         if last is not None or has_topic:
             last = index
     return [parts[start:end] for start, end in zip(starts, [*starts[1:], len(parts)], strict=True)]
+
+
+def _only_leads_up(first: list[Part], second: list[Part], subject: str) -> bool:
+    """In "I cannot see it. How do I export?", the first sentence has no topic but the subject's, or the second's."""
+    if second[0].opening >= Opening.ADDITION:
+        return False
+    own, later = _topical(first), _topical(second)
+    if own and float(standing(embedded(own)).max()) > _OWN_STANDING:
+        return False
+    if len(cues.topic_words(" ".join(own))) > _FEW_TOPIC_WORDS:
+        return False
+    return not cues.topic_words(subject) or float((embedded(later) @ embedded([subject])[0]).max()) >= _SAME_AS_SUBJECT
 
 
 def _is_request(parts: list[Part], index: int, announced: bool) -> bool:

@@ -1,5 +1,6 @@
 """Finds the sentences of banners and footers. Each is judged by itself, so no other sentence can hide among them."""
 
+import re
 from itertools import pairwise
 
 from basics.courtesies import without_greeting
@@ -8,43 +9,59 @@ from judgement.holds.words import holds_by_words
 from judgement.said.standard import standard
 from mail.reading.notices import blocks, known, likeness, stem_of, untagged, words_of
 
-# The least likeness in words, and score in meaning: to be known alone, and to be known beside such a one.
-_ALONE, _BESIDE = (0.6, 0.5), (0.45, 0.1)
-_ALONE_WORDS = 5
-_MAX_JUDGED = 40  # sentences
+# A sentence's likeness in words and its score, added up: to be known alone, next to such a one, or in its paragraph.
+_ALONE_FROM, _NEXT_FROM, _AMONG_FROM = 1.05, 0.75, 0.55
+_ALIKE_FROM, _SCORE_FROM = 0.35, 0.0  # each by itself
+_SHORT_WORDS, _SHORT_COSTS = 5, 0.3
+_MAX_JUDGED = 60  # sentences
 _MAX_WORDS = 100
 _AROUND = 3  # words on each side of a strange one
-_OWN_BELOW = -0.3
+_OWN_BELOW = -0.35
 _SPOKEN_OF = (Hold.LEGAL, Hold.SECURITY, Hold.MONEY)  # by notices too
+_MARK = re.compile(r"(?:[A-Za-z]{1,20}Banner(?:Start|End))?")  # Proofpoint's, or nothing
+_LINK = re.compile(r"(?:https?://|www\.)[\w.-]+/?")
 
 
 def without_footers(text: str) -> tuple[str, list[str]]:
     """The rest of the text, and the sentences that were taken out."""
-    paragraphs = list(blocks(text))
-    sentences = [(number, sentence) for number, block in enumerate(paragraphs) for sentence in block]
-    worded = [at for at, (_, sentence) in enumerate(sentences) if words_of(sentence)]
-    likely = {at: alike for at in worded if (alike := likeness(sentences[at][1])) >= _BESIDE[0]}
-    scores = {
-        at: standard(sentences[at][1], "notice") for at in sorted(likely, key=lambda at: -likely[at])[:_MAX_JUDGED]
-    }
-    possible = {at for at, score in scores.items() if score >= _BESIDE[1] and not _says_more(sentences[at][1])}
-    found = {
-        at
-        for at in possible
-        if likely[at] >= _ALONE[0] and scores[at] >= _ALONE[1] and len(words_of(sentences[at][1])) >= _ALONE_WORDS
-    }
-    noticed = {sentences[at][0] for at in found}
-    found |= {at for at in possible if sentences[at][0] in noticed}
+    numbered = [(number, sentence) for number, block in enumerate(blocks(text)) for sentence in block]
+    paragraph, sentences = [number for number, _ in numbered], [sentence for _, sentence in numbered]
+    worded = [at for at, sentence in enumerate(sentences) if any(map(str.isalnum, sentence))]
+    scores = _scores({at: sentences[at] for at in worded})
+    short = {at for at in scores if len(words_of(sentences[at])) < _SHORT_WORDS and at != worded[0]}
+    found = {at for at, score in scores.items() if score - _SHORT_COSTS * (at in short) >= _ALONE_FROM}
     for neighbour, at in [*pairwise(worded), *pairwise(reversed(worded))]:
-        if neighbour in found and at in possible and scores[at] >= _ALONE[1] / 2:
+        if neighbour in found and scores.get(at, 0) >= _NEXT_FROM:
             found.add(at)
-    for before, at in pairwise(worded):  # "Our clients see this:"
-        introduces = without_greeting(sentences[before][1].strip()).endswith(":") and before not in found
-        if introduces and len(words_of(sentences[before][1])) > 2:
-            found -= {other for other in found if sentences[other][0] == sentences[at][0]}
-    found |= {at for at in worded if not words_of(untagged(sentences[at][1].strip()))}
-    rest = ("\n" * sentence.endswith("\n") if at in found else sentence for at, (_, sentence) in enumerate(sentences))
-    return "".join(rest), [sentences[at][1].strip() for at in sorted(found)]
+    noticed = {paragraph[at] for at in found}
+    found |= {at for at in worded if paragraph[at] in noticed and (at in scores or _is_filler(sentences[at]))}
+    shown = {paragraph[at] for above, at in pairwise(worded) if above not in found and _introduces(sentences[above])}
+    found = {at for at in found if paragraph[at] not in shown}
+    found |= {at for at in worded if _MARK.fullmatch(untagged(sentences[at].strip()))}
+    rest = ("\n" * sentence.endswith("\n") if at in found else sentence for at, sentence in enumerate(sentences))
+    return "".join(rest), [sentences[at].strip() for at in sorted(found)]
+
+
+def _scores(sentences: dict[int, str]) -> dict[int, float]:
+    """Only of those that may be a notice's."""
+    alike = {at: share for at, sentence in sentences.items() if (share := likeness(sentence)) >= _ALIKE_FROM}
+    scores = {}
+    for at in sorted(alike, key=alike.__getitem__, reverse=True)[:_MAX_JUDGED]:
+        score = standard(sentences[at], "notice")
+        if score >= _SCORE_FROM and alike[at] + score >= _AMONG_FROM and not _says_more(sentences[at]):
+            scores[at] = alike[at] + score
+    return scores
+
+
+def _is_filler(sentence: str) -> bool:
+    """A company's number or its site."""
+    return not any(map(str.isalpha, sentence)) or bool(_LINK.fullmatch(sentence.strip()))
+
+
+def _introduces(sentence: str) -> bool:
+    """After "Our clients see this:", a banner is what the mail is about."""
+    rest = without_greeting(sentence.strip())
+    return rest.endswith(":") and len(words_of(rest)) > 2
 
 
 def _says_more(sentence: str) -> bool:

@@ -14,7 +14,7 @@ _MAX_LINES = 25
 _MAX_WIDTH = 160
 _FIELD_WORDS = 7
 _NAME_WORDS = 3
-_NAME_FROM, _LINE_FROM, _TITLE_FROM = 0.4, 0.15, 0.5
+_NAME_FROM, _LINE_FROM, _TITLE_FROM = 0.25, 0.1, 0.45
 _RULE = re.compile(r"[-_=*~—–#+ ]{2,}|[—–]")
 _FIELD_END = re.compile(r"[|,،，、·•/:;]| [-–—] ")
 _PICTURE = re.compile(r"\[(?:cid|image):[^\]]{0,100}\]")
@@ -48,8 +48,8 @@ def without_signatures(text: str) -> tuple[str, list[str]]:
                 signed = not previous.endswith(":") and not line.endswith(":")
                 continue
         elif _is_name(line) and (at > above + 1 or previous[-1] in ".?!") and not previous.endswith(":"):
-            below = [other for _, (_, other) in ending[place + 1 :][:2]]
-            if not (signed := all(_RULE.fullmatch(other) or _belongs(other, after_name=True) for other in below[:1])):
+            below = [other for _, (_, other) in ending[place + 1 :][:1]]
+            if not (signed := all(_RULE.fullmatch(other) or _belongs(other, after_name=True) for other in below)):
                 continue
         else:
             continue

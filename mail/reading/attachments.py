@@ -10,7 +10,7 @@ _FEW_WORDS = 12
 _LOGO_BYTES = 20_000
 _CARD = re.compile(r"\.(vcf|p7s|asc|sig)$|^att\d{3,6}\.(txt|html?)$", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|svg|webp)$", re.IGNORECASE)
-_LOGO = re.compile(r"logo|icon|banner|signat|badge|facebook|twitter|linkedin|instagram|youtube|^~wrd", re.IGNORECASE)
+LOGO = re.compile(r"logo|icon|banner|signat|badge|facebook|twitter|linkedin|instagram|youtube|^~wrd", re.IGNORECASE)
 _SHOWS = (
     r"screen ?(shot|cap|grab|record)|\b(photo|picture|image|foto|imagen|immagine|imagem|bild|video)s?\b|bildschirmfoto"
     r"|\bcaptur[ae]|schermata|schermafb|zrzut|скрин|фото|スクリーンショット|画像|截图|截圖|스크린샷"
@@ -54,7 +54,7 @@ def carrying_the_point(attachments: list[Attachment], subject: str, text: str) -
     for file in attachments:
         if _CARD.search(file.name) and words:
             continue
-        if file.is_picture and _LOGO.search(file.name) and words and (file.embedded or not pointed_at):
+        if file.is_picture and LOGO.search(file.name) and words and (file.embedded or not pointed_at):
             continue
         if file.is_picture and file.embedded and file.size < _LOGO_BYTES:
             matters = pointed_at or not words

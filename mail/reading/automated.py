@@ -13,6 +13,7 @@ from mail.reading import robot_marks as marks
 from mail.reading.addressing import Ours, through_our_group
 from mail.reading.fields import parameters
 from mail.reading.headers import addresses, decode_words, value_of
+from mail.reading.notices import untagged
 from mail.reading.quote_marks import FORWARD_SUBJECT, REPLY_SUBJECT
 
 ALERT_PREFIX = "[support-triage alert]"
@@ -47,7 +48,7 @@ class _Signs:
     def __init__(self, headers: Message, ours: Ours, sender: str, text: str, part_types: frozenset[str]) -> None:
         self.headers, self.ours, self.sender, self.part_types = headers, ours, sender, part_types
         self.text = one_line(text[:3000]).lower()
-        self.subject = decode_words(str(headers.get("Subject", ""))[:1000]).lower()
+        self.subject = untagged(decode_words(str(headers.get("Subject", ""))[:1000])).lower()
         self.local = sender.rpartition("@")[0] or self.value("From").strip('<>"( )')
         self.submitted = re.split(r"[;( ]", self.value("Auto-Submitted"))[0]
         self.generated = self.submitted.startswith("auto") and self.submitted != "auto-forwarded"

@@ -2,7 +2,9 @@
 
 import mimetypes
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import unescape
 
 from basics.text import clean, one_line
@@ -10,7 +12,7 @@ from mail.reading import tnef
 from mail.reading.attachments import Attachment
 from mail.reading.charsets import decode_bytes
 from mail.reading.headers import decode_words
-from mail.reading.html_text import html_to_text
+from mail.reading.html_text import read_html
 from mail.reading.mime import MAX_PARTS, MESSAGE_TYPES, Part, PastLimit
 
 MAX_TEXT = 2_000_000  # characters, with the quoted history
@@ -30,6 +32,8 @@ _STUB = re.compile(
 _UUENCODED = re.compile(r"^begin [0-7]{3,4} ([^\n]{1,255})\n(?:[ -`]*+\n)++end$", re.MULTILINE)
 _ENTITY = re.compile(r"&(lt|gt|quot|nbsp|amp|#39);")
 _CHECKED_TEXT = 5000
+_HAS_EXTRAS = re.compile(rb"href|data:image", re.IGNORECASE)
+_MAX_LINKS, _LINKED_TEXT = 50, 20_000
 
 
 @dataclass
@@ -38,6 +42,7 @@ class Body:
     forwarded: list[str] = field(default_factory=list)  # the text of attached mails
     attachments: list[Attachment] = field(default_factory=list)
     problem: str = ""  # why a person should read the original
+    links: list[tuple[str, str]] = field(default_factory=list)  # the words, and the address behind them
 
     @property
     def text(self) -> str:
@@ -47,6 +52,7 @@ class Body:
         self.texts += other.texts
         self.forwarded += other.forwarded
         self.attachments += other.attachments
+        self.links += other.links
         self.problem = self.problem or other.problem
 
 
@@ -110,8 +116,28 @@ class _Reader:
             other = self.part(child, read=read and (stub or not body.texts))
             if other.texts:
                 body.texts = []
+            elif read and body.texts:
+                extras = self.only_in_html(child)
+                body.texts[0] = _with_links(body.texts[0], extras.links)
+                other.attachments += extras.attachments
             body.add(other)
         return body
+
+    def only_in_html(self, alternative: Part) -> Body:
+        """Its links and pasted pictures. The plain text is at hand, so a limit costs only these."""
+        body = Body()
+        if self.spare.room < 0 or self.spare.tags < 0:
+            return body
+        for part in alternative.walk(into_messages=False):
+            if part.type == "text/html" and not part.is_attached and not part.name:
+                with suppress(PastLimit):
+                    if _HAS_EXTRAS.search(part.data()):
+                        body.add(self.spare.text(part))
+        return body
+
+    @cached_property
+    def spare(self) -> "_Reader":
+        return _Reader()
 
     def winmail(self, part: Part) -> Body:
         try:
@@ -139,11 +165,12 @@ class _Reader:
         if part.type == "text/html" or _HTML_START.match(text):
             self.tags -= text.count("<")
             self.spend(text.count("\n") // 4 + text.count("&"))
-            text = html_to_text(text)
+            html = read_html(text)
+            text, body.links, body.attachments = html.text, html.links, html.pictures[:MAX_PARTS]
         elif part.type in ("text/enriched", "text/richtext"):
             text = re.sub(r"<param>[^<]*+</param>|(<)<|</?[\w-]{1,60}>", r"\1", text)
         if "begin " in text:
-            body.attachments = [Attachment(one_line(name)) for name in _UUENCODED.findall(clean(text))[:MAX_PARTS]]
+            body.attachments += [Attachment(one_line(name)) for name in _UUENCODED.findall(clean(text))[:MAX_PARTS]]
             text = _UUENCODED.sub("", clean(text))
         self.spend(len(text))
         text = clean(text)
@@ -161,6 +188,18 @@ class _Reader:
         self.room -= characters
         if self.room < 0 or self.tags < 0:
             raise PastLimit("Its text is too long to read.")
+
+
+def _with_links(text: str, links: list[tuple[str, str]]) -> str:
+    """Each address that the text lacks goes behind its words, in their order, as in text that is made from HTML."""
+    head, place = text[:_LINKED_TEXT], 0
+    for words, address in links[:_MAX_LINKS]:
+        if words and address.rstrip("/") not in head:
+            pattern = re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, words.split())) + r"(?!\w)")
+            if found := pattern.search(head, place):
+                link = f" <{one_line(address)}>"
+                head, place = head[: found.end()] + link + head[found.end() :], found.end() + len(link)
+    return head + text[_LINKED_TEXT:]
 
 
 def _unflow(text: str, delete_space: bool) -> str:

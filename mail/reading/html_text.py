@@ -1,8 +1,10 @@
 """HTML to text, with `>` before quoted lines. One pass and no tree, so nesting costs nothing and loses nothing."""
 
 import re
+from dataclasses import dataclass, field
 from html import unescape
 
+from mail.reading.attachments import LOGO, Attachment
 from mail.reading.mime import PastLimit
 
 MAX_TAGS = 500_000
@@ -23,18 +25,31 @@ _HIDDEN = re.compile(r"(?<![\w-])display\s{0,9}:\s{0,9}none", re.IGNORECASE)
 _QUOTING = re.compile(
     r"yahoo_quoted|protonmail_quote|zmail_extra|messageReplySection|name=[\"']?quote[\"'\s]", re.IGNORECASE
 )
-_HREF = re.compile(r"\bhref\s{0,9}=\s{0,9}[\"']?(https?://[^\s\"'<>]{1,300})(?![^\s\"'<>])", re.IGNORECASE)
+_HREF = re.compile(r"\bhref\s{0,9}=\s{0,9}[\"']?(https?://[^\s\"'<>]{1,1500})(?![^\s\"'<>])", re.IGNORECASE)
+_PASTED = re.compile(r"\bsrc\s{0,9}=\s{0,9}[\"']?data:image/([a-z]{1,10})[^\"'>]*+", re.IGNORECASE)
+_LINK_WORDS = 200  # characters
 _HUGE_REFERENCE = re.compile(r"&#\d{9,}+;?")
 
 
+@dataclass
+class Html:
+    text: str = ""
+    links: list[tuple[str, str]] = field(default_factory=list)  # the words, and the address behind them
+    pictures: list[Attachment] = field(default_factory=list)  # those pasted in as `data:`, outside quotations
+
+
 def html_to_text(html: str) -> str:
+    return read_html(html).text
+
+
+def read_html(html: str) -> Html:
     page, position = _Page(), 0
     unclosed: set[str] = set()
     for _ in range(MAX_TAGS):
         if not (token := _TOKEN.search(html, position)):
             page.write(html[position:])
             page.end_line()
-            return "\n".join(page.lines)
+            return Html("\n".join(page.lines), page.links, page.pictures)
         page.write(html[position : token.start()])
         position = token.end()
         if not (name := (token[2] or "").lower()):
@@ -50,6 +65,8 @@ def html_to_text(html: str) -> str:
                 unclosed.add(name)
         else:
             page.open(name, token[3][:2000])
+            if name == "img":
+                page.picture(token[3])
     raise PastLimit(f"Its HTML has more than {MAX_TAGS:,} tags.")
 
 
@@ -60,7 +77,9 @@ class _Page:
         self.depths: dict[str, int] = {}
         self.quotes: list[tuple[str, int]] = []
         self.hidden: tuple[str, int] | None = None
-        self.link = ""
+        self.link, self.link_words = "", ""
+        self.links: list[tuple[str, str]] = []
+        self.pictures: list[Attachment] = []
 
     def write(self, text: str) -> None:
         if not text or self.hidden:
@@ -68,6 +87,8 @@ class _Page:
         text = unescape(_HUGE_REFERENCE.sub("", text))
         if self.link and self.link.partition("//")[2][:12] in text:
             self.link = ""  # the reader sees the address already
+        if self.link:
+            self.link_words = (self.link_words + text)[:_LINK_WORDS]
         first, *others = text.split("\n") if self.depths.get("pre") else [text]
         self.pieces.append(first)
         for line in others:
@@ -93,12 +114,23 @@ class _Page:
             self.hidden = (name, depth)
         if name == "a":
             self.link = found[1] if (found := _HREF.search(attributes)) else ""
+            self.link_words = ""
         self.write({"li": "- ", "td": " ", "th": " "}.get(name, ""))
+
+    def picture(self, attributes: str) -> None:
+        if self.quotes or self.hidden or not (pasted := _PASTED.search(attributes)):
+            return
+        described = attributes[: pasted.start()][:500] + attributes[pasted.end() :][:500]
+        name = "logo" if LOGO.search(described) else "pasted"
+        kind = pasted[1].lower()
+        self.pictures.append(Attachment(f"{name}.{kind}", f"image/{kind}", len(pasted[0]) * 3 // 4, embedded=True))
 
     def close(self, name: str) -> None:
         if name == "a" and (link := self.link) and self.pieces:
             self.link = ""
             self.write(f" <{link}>")
+            if not self.quotes and not self.hidden:
+                self.links.append((" ".join(self.link_words.split()), unescape(link)))
         if name in _BLOCKS or name == "br":
             self.end_line()
         if depth := self.depths.get(name, 0):

@@ -57,11 +57,11 @@ def known() -> frozenset[str | tuple[str, str]]:
 
 def likeness(text: str) -> float:
     """From 0 to 1: how many of its words, and of their pairs, notices use. 0 if a person plainly speaks."""
-    stems = list(map(stem_of, words_of(text)))
+    stems = [stem for word in words_of(text) if (stem := stem_of(word)) in known() or not word.istitle()]  # no names
     if not stems or _PERSONAL.search(_ADDRESS.sub(" ", tidy(text))):
         return 0
-    words, pairs = ([term in known() for term in terms] for terms in (stems, list(pairwise(stems)) or stems))
-    return (sum(words) / len(words) + sum(pairs) / len(pairs)) / 2
+    words, pairs = [stem in known() for stem in stems], [pair in known() for pair in pairwise(stems)]
+    return (sum(words) / len(words) + sum(pairs) / max(len(pairs), 1)) / 2
 
 
 def blocks(text: str) -> Iterator[list[str]]:

@@ -8,10 +8,13 @@ from cases.model import Mail
 from mail.reading.addressing import Ours, read_parties
 from mail.reading.attachments import carrying_the_point
 from mail.reading.automated import Verdict, judge
-from mail.reading.body import read_body
+from mail.reading.body import Body, read_body
 from mail.reading.bounces import read_bounce
+from mail.reading.gestures import is_reaction, why_no_request
 from mail.reading.headers import decode_words, mail_key, message_ids, read_headers
 from mail.reading.mime import MAX_PARTS, PastLimit, read_parts
+from mail.reading.notices import untagged, without_notices
+from mail.reading.quote_marks import REPLY_SUBJECT
 from mail.reading.quotes import has_words, new_text
 
 MAX_BYTES = 50 * 1024 * 1024
@@ -43,7 +46,8 @@ def _parse(raw: bytes, ours: Ours) -> Mail:
     body = read_body(root)
     mail = _from_headers(raw, root.headers, ours)
     whole = body.text
-    own = new_text(whole, mail.subject, in_thread=bool(mail.references))
+    subject = untagged(mail.subject)
+    own = new_text(whole, subject, in_thread=bool(mail.references))
     text = own
     if body.forwarded and not has_words(own):
         text = new_text("\n\n".join([own, *body.forwarded])[: 2 * MAX_NEW_TEXT], "Fwd:", in_thread=False)
@@ -51,18 +55,28 @@ def _parse(raw: bytes, ours: Ours) -> Mail:
     mail.attachments = [file.name for file in body.attachments[:MAX_PARTS]]
 
     part_types = frozenset(part.type for part in root.walk(into_messages=False))
-    verdict = judge(root.headers, ours, mail.sender, own, part_types)
+    bare = without_notices(own[:MAX_NEW_TEXT])
+    verdict = judge(root.headers, ours, mail.sender, bare, part_types)
+    is_reply = bool(mail.references or REPLY_SUBJECT.match(subject))
+    if not verdict.because and is_reaction(root, bare, is_reply=is_reply) and not _has_files(body):
+        verdict = Verdict("notice", "It is an emoji reaction.")
+    elif instead := why_no_request(root, subject, bare):
+        mail.holds[Hold.NO_REQUEST.value] = instead
     if verdict.kind == "bounce":
         mail.undelivered, mail.bounce_detail = read_bounce(root, mail.subject, whole)
 
-    if names := carrying_the_point(body.attachments[:MAX_PARTS], mail.subject, own[:MAX_NEW_TEXT]):
+    if names := carrying_the_point(body.attachments[:MAX_PARTS], subject, bare):
         mail.holds[Hold.ATTACHMENT.value] = f"Open {', '.join(names[:5])}{' and the others' * (len(names) > 5)}."
     problem = body.problem
     if len(text) > MAX_NEW_TEXT:
         problem = problem or f"Its text is longer than {MAX_NEW_TEXT:,} characters."
-    elif not has_words(text) and not names and not _says_something(mail.subject):
+    elif not has_words(text) and not names and not _says_something(subject):
         problem = problem or "It has no text."
     return _conclude(mail, verdict, problem)
+
+
+def _has_files(body: Body) -> bool:
+    return any(not file.embedded and "reaction" not in file.type for file in body.attachments)
 
 
 def _says_something(subject: str) -> bool:

@@ -6,7 +6,9 @@ from itertools import takewhile
 from typing import Literal
 
 from mail.reading import quote_marks as marks
+from mail.reading.notices import without_notices
 
+_BANNER_LENGTHS = range(40, 1000)
 _LONGEST_MARK = 400
 _LONGEST_OWN_QUOTE = 5  # lines
 _QUOTED = re.compile(r"[ \t]{0,8}[>＞](?!From |>> .{1,200} >>>\s?$|[=<_.]|>> \w+[.(=])")
@@ -35,7 +37,9 @@ def _is_forward(text: str, subject: str) -> bool:
 
 
 def has_words(text: str) -> bool:
-    """Other than a signature."""
+    """Other than a signature or a gateway's banner."""
+    if len(text) in _BANNER_LENGTHS:
+        text = without_notices(text)
     own = re.split(r"(?im)^(?:-- ?|sent from my .{0,30}|get outlook for .{0,80})$", text, maxsplit=1)[0]
     return bool(own.strip(" \t\n\xa0-_=*"))
 
