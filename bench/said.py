@@ -18,6 +18,7 @@ from worker.insight.scores import Share
 
 WRITTEN = Path(__file__).with_name("data") / "said.jsonl"
 QUESTION = "Hi,\n\nHow do I export my bookings to a spreadsheet?"
+ANSWER = "To export your bookings, open Reports, choose a date range and click Export CSV."
 FOOTER = "This email is confidential. {} If you have received it in error, please notify the sender."
 REAL_ROWS = 400
 
@@ -27,7 +28,9 @@ def read_jsonl(path):
 
 
 def wrapped(text):
-    return "\n".join(textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in text.split("\n"))
+    return "\n".join(
+        textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in text.split("\n")
+    )
 
 
 def is_right(row):
@@ -41,9 +44,9 @@ def is_right(row):
         return all(text in what_was_said("Export", f"{QUESTION}\n\n{ending}").text for ending in endings)
     said = what_was_said(row["subject"], text)
     if kind == "plain thanks":
-        return is_plain_thanks(said)
+        return is_plain_thanks(said, ANSWER)
     if kind in ("thanks and more", "request"):
-        return not why_no_request(said) and not (kind == "thanks and more" and is_plain_thanks(said))
+        return not why_no_request(said) and not (kind == "thanks and more" and is_plain_thanks(said, ANSWER))
     return bool(why_no_request(said))
 
 

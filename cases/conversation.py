@@ -4,7 +4,7 @@ import re
 
 from cases.events import Happened
 from cases.holds import Hold
-from cases.lifecycle import Move
+from cases.lifecycle import ANSWERED, Move
 from cases.model import CLOSED, Case, Mail, Reply, Status
 
 COLLEAGUE = "a colleague"
@@ -47,7 +47,19 @@ def _same_but_for_a_footer(first: str, second: str) -> bool:
     return shorter == longer or (longer.startswith(shorter) and longer[len(shorter) :].lstrip()[:2] in ("--", "__"))
 
 
+def may_stay_closed(case: Case, mail: Mail) -> bool:
+    """If this mail only thanks us: the case has its answer, and the same person writes."""
+    answered = any(reply.answers == case.mail.key and reply.state == "sent" for reply in case.replies)
+    return case.status in ANSWERED and answered and mail.customer == case.mail.customer
+
+
 def add_follow_up(case: Case, mail: Mail) -> None:
+    if mail.only_thanks and may_stay_closed(case, mail):
+        case.mails.append(mail)
+        case.log(Happened.THANKED)
+        case.move(Move.THANKED)
+        return
+    mail = mail.model_copy(update={"only_thanks": False})  # the case may have changed since it was judged
     if case.replies or case.status is Status.REJECTED:
         case.hold(Hold.WROTE_BACK)
     case.log(Happened.FOLLOW_UP, _voided(case))

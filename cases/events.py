@@ -6,6 +6,7 @@ from enum import StrEnum
 class Happened(StrEnum):
     RECEIVED = "received"
     FOLLOW_UP = "follow-up"
+    THANKED = "thanked us"
     CLASSIFIED = "classified"
     TICKET = "ticket"
     DRAFTED = "drafted"

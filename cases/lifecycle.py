@@ -19,6 +19,7 @@ class Status(StrEnum):
 
 
 CLOSED = (Status.SENT, Status.REJECTED, Status.IGNORED, Status.HANDLED)
+ANSWERED = (Status.SENT, Status.HANDLED)
 IN_PROGRESS = (Status.QUEUED, Status.DRAFTING, Status.SENDING)
 UNANSWERED = (*IN_PROGRESS, Status.PARKED, Status.FAILED)
 # What has happened in the mailbox or at the mail server is never refused.
@@ -60,6 +61,7 @@ class Move(Enum):
     # The mailbox and the mail server.
     FOLLOW_UP = Row("the customer writes", (*UNANSWERED, *CLOSED), Status.QUEUED, Effect.RESTARTS)
     FOLLOW_UP_IN_DOUBT = Row("the customer writes", _IN_DOUBT, None, Effect.OUTDATES)
+    THANKED = Row("the customer only thanks us", ANSWERED, None)
     COLLEAGUE_ANSWERED = Row("a colleague answers", ANY, Status.HANDLED, Effect.RESTARTS)
     DELIVERED = Row("the reply is out", ANY, Status.SENT)
     OUTCOME_LOST = Row("the reply's fate is unknown", ANY, Status.UNCONFIRMED)
@@ -91,9 +93,8 @@ def diagram() -> str:
     """The table in Mermaid, as the docs show it."""
     groups: dict[Collection[Status], str] = {IN_PROGRESS: "in_progress", UNANSWERED: "unanswered", ANY: "any"}
     lines = [
-        f"    {source} -->|{row.event}| {row.target}"
+        f"    {source} -->|{row.event}| {row.target or source}"
         for row in (move.value for move in Move)
-        if row.target
         for source in ([groups[row.sources]] if row.sources in groups else row.sources)
     ]
     boxes = [f"    {name}([{'any status' if group is ANY else ', '.join(group)}])" for group, name in groups.items()]

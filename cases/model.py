@@ -90,6 +90,7 @@ class Mail(BaseModel):
     undelivered: list[str] = []  # for a final bounce, the Message-ID of the mail that it returns
     bounce_detail: str = ""  # the failed recipient and the server's words
     fixed_ticket: str = ""  # set on the copy of a bug report that an "it is fixed" notice answers
+    only_thanks: bool = False  # for our answer: it left its case closed, and is owed no reply
 
     @property
     def came_at(self) -> datetime:
@@ -186,15 +187,15 @@ class Case(BaseModel):
 
     @property
     def mail(self) -> Mail:
-        """The newest mail, which a reply answers."""
-        return self.mails[-1]
+        """The newest mail, which a reply answers. A plain thank-you does not count."""
+        return next((mail for mail in reversed(self.mails) if not mail.only_thanks), self.mails[-1])
 
     @property
     def unanswered(self) -> list[Mail]:
         """The mails since the last one that got an answer; the newest at least."""
         answered = {reply.answers for reply in self.replies if reply.state == "sent"}
         start = max((index + 1 for index, mail in enumerate(self.mails) if mail.key in answered), default=0)
-        return self.mails[start:] or self.mails[-1:]
+        return [mail for mail in self.mails[start:] if not mail.only_thanks] or [self.mail]
 
     @property
     def tickets(self) -> list[str]:

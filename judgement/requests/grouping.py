@@ -22,7 +22,7 @@ _SIGNS = (Opening.ADDITION, Opening.NEW_TOPIC)
 _ANNOUNCED = 0.2
 _STANDING_WEIGHT = 0.25
 _MIN_STANDING = -0.3
-_OWN_STANDING, _FEW_TOPIC_WORDS, _SAME_AS_SUBJECT = 0.3, 3, 0.4
+_OWN_STANDING, _FEW_TOPIC_WORDS, _SAME_AS_SUBJECT = 0.0, 3, 0.4
 _SHARED_WORD = 0.1
 _AFTER_REPORT = 0.08  # what follows a problem is mostly its symptom or its remedy, in quite other words
 
@@ -69,9 +69,8 @@ def _only_leads_up(first: list[Part], second: list[Part], subject: str) -> bool:
     if second[0].opening >= Opening.ADDITION:
         return False
     own, later = _topical(first), _topical(second)
-    if own and float(standing(embedded(own)).max()) > _OWN_STANDING:
-        return False
-    if len(cues.topic_words(" ".join(own))) > _FEW_TOPIC_WORDS:
+    limit = _OWN_STANDING if len(cues.topic_words(" ".join(own))) <= _FEW_TOPIC_WORDS else _MIN_STANDING
+    if own and float(standing(embedded(own)).max()) > limit:
         return False
     return not cues.topic_words(subject) or float((embedded(later) @ embedded([subject])[0]).max()) >= _SAME_AS_SUBJECT
 

@@ -11,13 +11,13 @@ from mail.reading.notices import blocks, known, likeness, stem_of, untagged, wor
 
 # A sentence's likeness in words and its score, added up: to be known alone, next to such a one, or in its paragraph.
 _ALONE_FROM, _NEXT_FROM, _AMONG_FROM = 1.05, 0.75, 0.55
-_ALIKE_FROM, _SCORE_FROM = 0.35, 0.0  # each by itself
+_ALIKE_FROM, _SCORE_FROM = 0.35, -0.1  # each by itself
 _SHORT_WORDS, _SHORT_COSTS = 5, 0.3
 _MAX_JUDGED = 60  # sentences
-_MAX_WORDS = 100
+_MAX_WORDS, _PHRASE_WORDS = 100, 5
 _AROUND = 3  # words on each side of a strange one
 _OWN_BELOW = -0.35
-_SPOKEN_OF = (Hold.LEGAL, Hold.SECURITY, Hold.MONEY)  # by notices too
+_SPOKEN_OF = {Hold.LEGAL, Hold.SECURITY, Hold.MONEY}  # by notices too
 _MARK = re.compile(r"(?:[A-Za-z]{1,20}Banner(?:Start|End))?")  # Proofpoint's, or nothing
 _LINK = re.compile(r"(?:https?://|www\.)[\w.-]+/?")
 
@@ -28,7 +28,8 @@ def without_footers(text: str) -> tuple[str, list[str]]:
     paragraph, sentences = [number for number, _ in numbered], [sentence for _, sentence in numbered]
     worded = [at for at, sentence in enumerate(sentences) if any(map(str.isalnum, sentence))]
     scores = _scores({at: sentences[at] for at in worded})
-    short = {at for at in scores if len(words_of(sentences[at])) < _SHORT_WORDS and at != worded[0]}
+    short = {at for at in scores if len(words_of(sentences[at])) < _SHORT_WORDS and worded[0] != at}
+    short -= {at for at in short if sentences[at].startswith(("[", "*"))}
     found = {at for at, score in scores.items() if score - _SHORT_COSTS * (at in short) >= _ALONE_FROM}
     for neighbour, at in [*pairwise(worded), *pairwise(reversed(worded))]:
         if neighbour in found and scores.get(at, 0) >= _NEXT_FROM:
@@ -67,14 +68,20 @@ def _introduces(sentence: str) -> bool:
 def _says_more(sentence: str) -> bool:
     """Whether words of the writer's own may be worked into it."""
     words = words_of(sentence)
-    if len(words) > _MAX_WORDS:
+    if len(words) > _MAX_WORDS or any(_is_sensitive(words[at : at + _PHRASE_WORDS]) for at in range(len(words))):
         return True
-    for hold, place in holds_by_words(sentence).items():
-        if hold not in _SPOKEN_OF or any(stem_of(word) not in known() for word in words_of(sentence[place:])[:1]):
-            return True
     strange = [at for at, word in enumerate(words) if stem_of(word) not in known()]
     plain = [at for at in strange if not words[at].istitle()]  # the others may be names
     if any(third - first <= _AROUND for first, third in zip(plain, plain[2:], strict=False)):
         return True
     around = (" ".join(words[max(at - _AROUND, 0) : at + _AROUND + 1]) for at in strange)
     return any(standard(window, "notice") < _OWN_BELOW for window in around)
+
+
+def _is_sensitive(words: list[str]) -> bool:
+    """Whether a hold's phrase starts here that notices do not use: they say "legal advice", but not "legal action"."""
+    holds = {hold for hold, place in holds_by_words(" ".join(words)).items() if place == 0}
+    if not holds:
+        return False
+    phrase = stem_of(words[0]) if holds_by_words(words[0]) else tuple(map(stem_of, words[:2]))
+    return not holds <= _SPOKEN_OF or phrase not in known()

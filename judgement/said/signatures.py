@@ -38,22 +38,21 @@ def without_signatures(text: str) -> tuple[str, list[str]]:
     found = {at for at, line in filled if _names_a_device(line)}
     filled = [(at, line) for at, line in filled if at not in found]
     first = next((place for place, (_, line) in enumerate(filled) if words_of(without_greeting(line))), len(filled))
-    signed = False
-    ending = list(pairwise(filled[first:]))[-_MAX_LINES:]
+    ending, signed = list(pairwise(filled[first:]))[-_MAX_LINES:], False
+    if len(ending) < _MAX_LINES and ending:  # a mail's only "Thanks," stays, but the name below it goes
+        signed = is_sign_off(filled[first][1]) and filled[first][1].endswith(",") and len(ending) <= _NAME_WORDS
     for place, ((above, previous), (at, line)) in enumerate(ending):
-        if (is_sign_off(line) and not holds_by_words(line)) or _RULE.fullmatch(line):
-            signed = True
+        if _RULE.fullmatch(line) or (is_sign_off(line) and not holds_by_words(line)):
+            signed = belongs = True
         elif signed:
-            if not _belongs(line, after_name=above in found):
-                signed = not previous.endswith(":") and not line.endswith(":")
-                continue
-        elif _is_name(line) and (at > above + 1 or previous[-1] in ".?!") and not previous.endswith(":"):
-            below = [other for _, (_, other) in ending[place + 1 :][:1]]
-            if not (signed := all(_RULE.fullmatch(other) or _belongs(other, after_name=True) for other in below)):
-                continue
+            belongs = _belongs(line, after_name=above in found)
+            signed = belongs or not line.endswith(":")  # "Here is the log:"
         else:
-            continue
-        found.add(at)
+            below = next((other for _, (_, other) in ending[place + 1 :]), "")
+            is_apart = (at > above + 1 or previous[-1] in ".?!") and not previous.endswith(":")
+            signed = belongs = is_apart and _opens(line, below)
+        if belongs:
+            found.add(at)
     return "\n".join(line for at, line in enumerate(lines) if at not in found), [lines[at] for at in sorted(found)]
 
 
@@ -61,14 +60,23 @@ def _names_a_device(line: str) -> bool:
     return len(line) <= _MAX_WIDTH and bool(_DEVICE.fullmatch(line)) and not holds_by_words(line)
 
 
-def _is_name(line: str) -> bool:
+def _opens(line: str, below: str) -> bool:
+    """Whether a signature starts here though nothing announces it: with a name, or a sign-off in another language."""
+    if below and not (_RULE.fullmatch(below) or _belongs(below, after_name=True)):
+        return False
     if _in_other_script(line):
-        return len(line) <= _MAX_WIDTH and bool(_terms(line) & _vocabulary("signature")) and _belongs(line, False)
+        return _belongs(line, after_name=False)
     words = line.strip("-–—~ ").split()
     shaped = len(words) <= _NAME_WORDS and all(word[0].isupper() for word in words) and not re.search(r"[\d:]", line)
-    if not shaped and examples().get(line.rstrip(",")) != "signature":
+    if (
+        not (shaped or examples().get(line.rstrip(",")) == "signature")
+        or _SENTENCE.search(line)
+        or holds_by_words(line)
+    ):
         return False
-    return _belongs(line, after_name=False) and standard(line, "signature") >= _NAME_FROM
+    # No examples can cover the world's names, so a line below that is plainly a signature's vouches for one.
+    vouched = bool(words_of(below)) and standard(below, "signature") >= _NAME_FROM
+    return standard(line, "signature") >= (-_NAME_FROM if vouched else _NAME_FROM)
 
 
 def _belongs(line: str, after_name: bool) -> bool:
@@ -96,7 +104,8 @@ def _belongs(line: str, after_name: bool) -> bool:
     if not latin or max(map(len, words)) < 2:
         return True
     parts = [field for field in latin if len(words_of(field)) > 1] if len(latin) > 1 else []
-    return standard(", ".join(latin), "signature") >= _LINE_FROM and all(
+    is_name = after_name and len(words) <= _NAME_WORDS and line.istitle() and not re.search(r"\d", line)
+    return standard(", ".join(latin), "signature") >= (-_LINE_FROM if is_name else _LINE_FROM) and all(
         standard(part, "signature") > -_LINE_FROM for part in parts
     )
 

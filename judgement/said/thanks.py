@@ -1,7 +1,7 @@
 """Whether a mail thanks us and wants nothing more. Every clause must say so, so one that does not is enough."""
 
 import re
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from basics.courtesies import is_sign_off, without_greeting
@@ -9,56 +9,74 @@ from basics.sentences import paragraphs, sentences, tidy
 from judgement.holds.words import holds_by_words
 from judgement.labelled import labelled_lines
 from judgement.said.learner import Learner
+from judgement.said.standard import standard
 from judgement.said.trimming import Said
 from mail.reading.gestures import FRIENDLY
-from mail.reading.notices import words_of
+from mail.reading.notices import stem_of, words_of
 
 _LEARNER = Learner(partial(labelled_lines, Path(__file__).with_name("clauses.txt")))
-_MAX_CHARACTERS = 600
-_CLAUSE_WORDS = 14
-_LIKELY_FROM, _PLAIN_FROM = 0.1, 0.35
+_MAX_CHARACTERS, _MAX_ANSWER = 600, 5000
+_PLAIN_FROM, _WORD_FROM = 0.25, 0.1
 _CLAUSE_END = re.compile(r"[,;:()]|\.{2,}|…| [-–—] |[–—]| and (?!running)| so (?=i |we |it |you )")
 _SMILEY = re.compile(r"[:;]-?[)D]")
+_SUCCESS = re.compile(r"\b(?:work(?:ed|s|ing)|(?:re)?solved|sorted|fixed|did the trick|figured|never mind)\b")
 _THANKS = re.compile(
-    r"thank|\b(?:thx|ty|ta|cheers|tack|takk?)\b|appreciat|grateful|dank|merci|gracias|grazie|obrigad|dzięk|спасибо"
-    r"|شكر|תודה|谢|ありがと"
-    r"|\b(?:work(?:ed|s|ing)|(?:re)?solved|sorted|fixed|did the trick|figured|never mind|pleased)\b"
+    r"thank|\b(?:thx|ty|ta|cheers|tack|takk?)\b|appreciat|grateful|pleased|dank|merci|gracias|grazie|obrigad|dzięk"
+    rf"|спасибо|شكر|תודה|谢|ありがと|{_SUCCESS.pattern}"
+)
+_OFFERS = re.compile(
+    r"\b(?:shall|should|may|can) (?:i|we)\b|would you like|(?:like|want) (?:me|us) to|do you want|please confirm"
+    r"|\b(?:i|we) (?:can|could) (?:also )?(?:offer|refund|send|cancel|extend|do|arrange)"
+    r"|if you(?:'d| would)? (?:like|want)",
+    re.IGNORECASE,
 )
 # An encoder hardly tells "it works" from "it works, but", so these are not left to it.
 _GOES_ON = re.compile(
     r"[?？؟¿]|:-?\(|[👎😞😟😠😡😢😭🙁☹😕🙄❌❓]|https?://|\b(?:but|however|(?:al)?though|still|yet|except|unfortunately"
     r"|unless|until|apart from|in advance|aber|leider|mais|pero|però|maar|но)\b"
 )
-_DENIES = re.compile(r"n't\b|\b(?:not|cannot|[dw]ont|didnt|doesnt|cant|isnt|nicht|pas|non|não|niet|не)\b(?!.*any ?more)")
+_DENIES = re.compile(
+    r"n't\b|\b(?:not|cannot|[dw]ont|didnt|doesnt|cant|isnt|nicht|pas|non|não|niet|не)\b(?!.*any ?more)"
+)
 
 
-def is_thanks(said: Said) -> bool:
-    """Likely enough to spare it a ticket and an answer. A person still sees it."""
-    return _contentment(said) >= _LIKELY_FROM
+def is_plain_thanks(said: Said, after: str = "") -> bool:
+    """So plainly that nobody need see it. `after` is our answer: if that offered something, "Great, thanks" accepts."""
+    if contentment(said) < _PLAIN_FROM or (_OFFERS.search(after) and not _SUCCESS.search(said.text.lower())):
+        return False
+    text = without_greeting(tidy(said.text))
+    if holds_by_words(text) or _DENIES.search(text.lower()):
+        return False
+    # One word can turn a clause round, as in "thanks for the pointless reply", so each new one is judged alone.
+    usual = _usual() | {stem_of(word) for word in words_of(f"{said.subject} {after}"[:_MAX_ANSWER])}
+    new = (word for word in words_of(text) if stem_of(word) not in usual and not _is_name(word))
+    return all(_score(word.lower()) >= _WORD_FROM for word in new)
 
 
-def is_plain_thanks(said: Said) -> bool:
-    """So plainly that nobody need see it."""
-    return _contentment(said) >= _PLAIN_FROM and not holds_by_words(tidy(said.text))
-
-
-def _contentment(said: Said) -> float:
+def contentment(said: Said) -> float:
     """The score of its least contented clause, from about -1 to 1."""
     if len(said.text) > _MAX_CHARACTERS:
         return -1
-    text = FRIENDLY.sub(", thanks, ", _SMILEY.sub(" ", without_greeting(tidy(said.text)))).lower()
-    sign_offs = " ".join(filter(is_sign_off, said.apart)).lower()
-    if _GOES_ON.search(text) or not _THANKS.search(f"{text} {sign_offs}"):
+    text = FRIENDLY.sub(", thanks, ", _SMILEY.sub(" ", without_greeting(tidy(said.text))))
+    sign_offs = " ".join(filter(is_sign_off, said.apart))
+    if _GOES_ON.search(text.lower()) or not _THANKS.search(f"{text} {sign_offs}".lower()):
         return -1
     whole = [sentence for paragraph in paragraphs(text) for sentence in sentences(paragraph)]
     clauses = [clause.strip(" .!") for sentence in whole for clause in _CLAUSE_END.split(sentence) if words_of(clause)]
-    least = 1.0 if clauses else -1.0
-    for clause in clauses:
-        scores = _LEARNER.scores(clause)
-        score = scores["content"] - scores["wants"]
-        if _DENIES.search(clause) or len(clause.split()) > _CLAUSE_WORDS:  # never plain
-            score = min(score - _LIKELY_FROM, _LIKELY_FROM)
-        least = min(least, score)
-        if least < _LIKELY_FROM:
-            break
-    return least
+    return min((_score(clause.lower()) for clause in clauses if not _is_name(clause)), default=-1)
+
+
+def _score(clause: str) -> float:
+    scores = _LEARNER.scores(clause)
+    return scores["content"] - scores["wants"]
+
+
+def _is_name(word: str) -> bool:
+    is_shaped = word.isalpha() and word.istitle() and stem_of(word) not in _usual()
+    return is_shaped and standard(word, "signature") >= _WORD_FROM
+
+
+@cache
+def _usual() -> set[str]:
+    content = (text for text, label in _LEARNER.examples().items() if label == "content")
+    return {stem_of(word) for text in content for word in words_of(text)}

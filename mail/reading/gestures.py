@@ -6,12 +6,13 @@ from mail.reading.headers import value_of
 from mail.reading.mime import Part
 
 _SHORT = 400  # characters; with more, the sender may have added words
-_NAME = r"(?:[^\s.!?:]{1,40}\.? ){1,6}"
+_NAME = r"(?:(?:(?-i:[^\sa-z.!?:])[^\s.!?:]{0,40}\.?|[\w.+-]{1,64}@[\w.-]{1,99}|v[ao]n|de[rln]?|d[ai]|al|bin) ){1,6}"
 _REACTED = re.compile(
     rf"(?:\[[\w -]{{1,20}}\]|[^\w\s]{{1,8}})? ?(?:<[^\s>]{{1,200}}> )?{_NAME}"
     r"(?:reacted (?:[^\w\s]{1,8} )?to your (?:message|e?mail)|reacted (?:via|with) \w{1,20}(?: <?https?://\S+)?"
     r"|hat auf (?:ihre|deine) nachricht reagiert|a réagi à votre message|(?:ha reaccionado|reaccionó) a [st]u mensaje"
-    r"|ha reagito al (?:tuo )?messaggio|reagiu [àa] sua mensagem|heeft (?:gereageerd )?op (?:uw|je) bericht(?: gereageerd)?"
+    r"|ha reagito al (?:tuo )?messaggio|reagiu [àa] sua mensagem"
+    r"|heeft (?:gereageerd )?op (?:uw|je) bericht(?: gereageerd)?"
     r"|reagerade på ditt meddelande) ?[:.]?[ _-]*",
     re.IGNORECASE,
 )

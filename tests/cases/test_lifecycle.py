@@ -118,6 +118,17 @@ class Desk(RuleBasedStateMachine):
             lost = self.delivered.pop().message_id
             self.records.update(case.id, lambda case: conversation.add_bounce(case, lost, "550"))
 
+    @rule()
+    def thank(self):
+        before, mail = self.case, self.mail(held=False).model_copy(update={"only_thanks": True})
+        self.mails += 1
+        case = self.records.update(before.id, lambda case: conversation.add_follow_up(case, mail))
+        if before.status in (Status.SENT, Status.HANDLED):
+            assert case.model_dump(exclude={"mails", "events"}) == before.model_dump(exclude={"mails", "events"})
+            assert (case.mail, case.events[-1].kind) == (before.mail, "thanked us")
+        else:
+            assert case.status not in CLOSED and case.mail.key == mail.key
+
     @rule(action=st.sampled_from(["approve", "reply", "redraft", "reject"]), reads_first=st.booleans())
     def decide(self, action, reads_first):
         read = self.read = self.case if reads_first else self.read
@@ -161,7 +172,8 @@ class Desk(RuleBasedStateMachine):
     @invariant()
     def the_revision_rises_with_each_mail(self):
         before, self.before = self.before or self.case, self.case
-        assert self.before.revision >= before.revision + len(self.before.mails) - len(before.mails)
+        new = [mail for mail in self.before.mails[len(before.mails) :] if not mail.only_thanks]
+        assert self.before.revision >= before.revision + len(new)
 
     def teardown(self):
         if self.read:
@@ -171,6 +183,7 @@ class Desk(RuleBasedStateMachine):
 
 def test_the_promises_hold_whatever_happens_to_a_case(monkeypatch, tmp_path):
     monkeypatch.setattr(classifying, "split_requests", lambda *_: [])
+    monkeypatch.setattr(classifying, "why_no_request", lambda _: "")
     monkeypatch.setattr(classifying, "classify", classify)
     monkeypatch.setattr(consulting, "search_docs", search_docs)
     monkeypatch.setattr(drafting, "check_draft", lambda *_, **__: {})

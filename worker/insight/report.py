@@ -15,6 +15,7 @@ from cases.errors import Refused, SettingsError
 from cases.holds import Hold, explain
 from cases.model import SYSTEM, Case, Status
 from cases.storage.store import CaseStore
+from judgement.said import what_was_said
 
 DEFAULT_DAYS = 30
 _TOP = 10
@@ -78,7 +79,7 @@ class _Tally:
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.verdicts: dict[str, Counter[str]] = defaultdict(Counter)
         self.reporters: dict[str, set[str]] = defaultdict(set)
-        self.questions: deque[str] = deque(maxlen=_GROUPED)
+        self.questions: deque[tuple[str, str]] = deque(maxlen=_GROUPED)
         self.held = 0
 
     def add(self, case: Case) -> None:
@@ -126,7 +127,7 @@ class _Tally:
                 "wrote_back",
                 "After an automatic answer",
                 [Figure("wrote back", self.wrote_back[True], self.wrote_back.total())],
-                "Whether to thank us or to ask again.",
+                "A plain thank-you does not count.",
             ),
             Section("bugs", "Top bugs", self._top_bugs(ledger), "By reporters in this period."),
             Section(
@@ -149,7 +150,8 @@ class _Tally:
         return figures
 
     def _top_questions(self) -> list[Figure]:
-        texts = list(self.questions)
+        said = (what_was_said(subject, text) for subject, text in self.questions)
+        texts = [f"{own.subject}\n{own.text[:2000]}".strip() for own in said]
         typical = ((texts[group[0]], len(group)) for group in group_questions(texts)[:_TOP])
         return [Figure(one_line(parse_query(text).ask or text)[:160], count, len(texts)) for text, count in typical]
 
@@ -170,11 +172,13 @@ def _outcome(case: Case) -> str:
     return "answered from a mail client" if case.status is Status.HANDLED else "in progress"
 
 
-def _unanswered_questions(case: Case) -> list[str]:
+def _unanswered_questions(case: Case) -> list[tuple[str, str]]:
+    """The subject and text of each."""
     if case.requests:
-        return [request.text for request in case.requests if request.intent == "question" and not request.article]
-    mail = case.unanswered[0]
-    return [f"{mail.subject}\n{mail.text[:2000]}"] if case.intent == "question" and not case.sources else []
+        return [("", request.text) for request in case.requests if request.intent == "question" and not request.article]
+    if case.intent != "question" or case.sources:
+        return []
+    return [(case.unanswered[0].subject, case.unanswered[0].text)]
 
 
 def _duration(seconds: float) -> str:

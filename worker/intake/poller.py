@@ -48,6 +48,7 @@ class Poller:
         self._mailbox, self._cursor_name = settings.address, cursor_name(self._server)
         self._ours, self._parser = settings.ours, IsolatedParser(settings.ours)
         self._sent_folder, self._sent_folder_due = SentFolder(self._store, settings), 0.0
+        self._own_phrases = settings.hold_phrases
         self._idle_breaks, self._pause = 0, _FIRST_BACK_OFF
         self._fetch_failures: Counter[int] = Counter()
 
@@ -172,7 +173,7 @@ class Poller:
 
     def _keep(self, inbox: Inbox, uid: int, mail: Mail, raw: bytes) -> None:
         mail.mailbox, mail.folder, mail.uidvalidity, mail.uid = self._mailbox, inbox.folder, inbox.uidvalidity, uid
-        take_in(self._store, self._waker, mail, raw)
+        take_in(self._store, self._waker, mail, raw, self._own_phrases)
 
     def _read(self, fetched: Fetched, not_before: float | None) -> Mail:
         if fetched.whole:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -12,6 +13,7 @@ from cases.model import Case, Mail
 from cases.storage.restored import may_predate_restore
 from cases.storage.store import CaseStore
 from mail.compose import case_of_reply
+from worker.intake.thanks import only_thanks
 from worker.queues import Waker
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,7 @@ MAX_STORED_BYTES = 64 * 1024
 _ADDRESS = re.compile(r"[^\s<>;,]+@[\w.-]*\w")
 
 
-def take_in(store: CaseStore, waker: Waker, mail: Mail, raw: bytes) -> Case | None:
+def take_in(store: CaseStore, waker: Waker, mail: Mail, raw: bytes, own_phrases: Sequence[str] = ()) -> Case | None:
     """None if the mail was stored before."""
     # Before the bounce itself is stored, so that a crash between the two steps repeats this one instead of losing it.
     for message_id in mail.undelivered:
@@ -34,6 +36,7 @@ def take_in(store: CaseStore, waker: Waker, mail: Mail, raw: bytes) -> Case | No
         mail.holds[Hold.WROTE_BACK.value] = ""  # even from another address, which joins no case
     if may_predate_restore(store.redis, mail):
         mail.holds[Hold.RESTORED.value] = ""
+    mail.only_thanks = only_thanks(store, mail, own_phrases)
     # Large attachments stay in the mailbox.
     case = store.add(mail, raw[:MAX_STORED_BYTES])
     if case:
