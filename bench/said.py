@@ -2,6 +2,7 @@
 
 python bench/said.py [REAL.jsonl ...] [--show]
 
+The model-written parts "dev" and "aside" were used for tuning, and "fresh" was not.
 The real files hold questions, as `subject` and `body` or as `question`. Of a long one, every nth row is read.
 """
 
@@ -81,7 +82,7 @@ def measure_real(path, show):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("real", type=Path, nargs="*")
-    parser.add_argument("--parts", nargs="*", default=["dev", "aside"], help="of the model-written rows")
+    parser.add_argument("--parts", nargs="*", default=["dev", "aside", "fresh"], help="of the model-written rows")
     parser.add_argument("--show", action="store_true", help="print the mistakes, and all that is set apart")
     arguments = parser.parse_args()
     measure_written(arguments.parts, arguments.show)

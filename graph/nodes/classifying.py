@@ -7,7 +7,7 @@ from langgraph.runtime import Runtime
 
 from backends.encoders.inference import embed
 from backends.language import detect_language
-from basics.sentences import sentences
+from basics.sentences import sentences, tidy
 from basics.text import one_line
 from cases.holds import Hold, Trait, having
 from cases.model import Case, Mail
@@ -15,6 +15,7 @@ from graph.context import Context
 from graph.state import Request, State
 from judgement import verdict as judging
 from judgement.holds.rules import Message
+from judgement.holds.words import holds_by_words
 from judgement.requests import split_requests
 from judgement.said import Said, what_was_said, why_no_request
 
@@ -94,7 +95,7 @@ def classify(state: State, runtime: Runtime[Context]) -> State:
     message = Message(state["subject"], state["text"], tuple(state["addresses"]))
     verdict = judging.judge(message, classifier, own_rules, state["corrected_intent"])
     if state.get("asks_nothing"):
-        verdict = _calm(verdict, runtime.context.records.get(state["case_id"]))
+        verdict = _calm(verdict, message, runtime.context.records.get(state["case_id"]))
     parts = [verdict]
     if len(state["requests"]) > 1:
         parts = [judging.judge(message_of(request), classifier, own_rules) for request in state["requests"]]
@@ -108,9 +109,12 @@ def classify(state: State, runtime: Runtime[Context]) -> State:
     }
 
 
-def _calm(verdict: judging.Verdict, case: Case) -> judging.Verdict:
+def _calm(verdict: judging.Verdict, message: Message, case: Case) -> judging.Verdict:
     """For mail that asks nothing, whose labels mean little. What its words plainly say still holds it."""
-    holds = {name: why for name, why in verdict.holds.items() if name not in having(Trait.FROM_LABELS, verdict.holds)}
+    said = sentences(tidy(f"{message.subject}\n\n{message.text}"))
+    worded = {hold for sentence in said for hold in holds_by_words(" ".join(sentence.split()))}
+    kept = {*worded, Hold.SAFETY, Hold.SECURITY, Hold.LANGUAGE, Hold.OWN_RULE}
+    holds = {name: why for name, why in verdict.holds.items() if name in kept}
     urgency = verdict.urgency if having(Trait.RAISES_URGENCY, holds) else "low"
     return replace(verdict, intent=case.intent or "question", urgency=urgency, sure=True, holds=holds, doubt="")
 

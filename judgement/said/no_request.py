@@ -4,13 +4,15 @@ import re
 from pathlib import Path
 
 from basics.courtesies import without_greeting
+from basics.sentences import sentences
 from judgement.labelled import labelled_lines
 from judgement.said.learner import Learner
 from judgement.said.thanks import contentment
 from judgement.said.trimming import Said
 
 _FROM = 0.15  # by how much another kind must outscore a request
-_CLAUSES_FROM = 0.1
+_CLAUSES_FROM, _SENTENCE_FROM = 0.1, 0.35
+_MAX_SENTENCES = 12
 _FEW_WORDS = 6
 _REPLY = re.compile(r"^(\w{2,4}: ?)+")
 _KINDS = {
@@ -31,7 +33,13 @@ def _examples() -> dict[str, str]:
     return {_as_one(*mail.split(" | ", 1)): label for mail, label in labelled.items()}
 
 
-_LEARNER = Learner(_examples, max_tokens=128)
+def _sentence_examples() -> dict[str, str]:
+    requests = (mail.partition("\n")[2] for mail, label in _examples().items() if label == "request")
+    asked = {sentence: "request" for text in requests for sentence in sentences(text)}
+    return asked | labelled_lines(Path(__file__).with_name("telling.txt"))
+
+
+_LEARNER, _SENTENCES = Learner(_examples, max_tokens=128), Learner(_sentence_examples)
 
 
 def why_no_request(said: Said) -> str:
@@ -41,7 +49,18 @@ def why_no_request(said: Said) -> str:
     if _is_thanks(said, thanks - request):
         return _KINDS["thanks"]
     kind = max(scores, key=scores.__getitem__)
-    return _KINDS[kind] if scores[kind] - request >= _FROM else ""
+    if scores[kind] - request >= _FROM:
+        return _KINDS[kind]
+    # A pitch may pose as a bug report, and a receipt repeats our subject. Then one sentence gives it away.
+    for kind in ("pitch", "receipt"):
+        if scores[kind] - request >= -_FROM and _best_sentence(said.text, kind) >= _SENTENCE_FROM:
+            return _KINDS[kind]
+    return ""
+
+
+def _best_sentence(text: str, kind: str) -> float:
+    each = map(_SENTENCES.scores, sentences(without_greeting(text[:2000]))[:_MAX_SENTENCES])
+    return max((scores[kind] - scores["request"] for scores in each), default=-1)
 
 
 def _is_thanks(said: Said, as_a_whole: float) -> bool:

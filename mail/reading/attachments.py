@@ -48,7 +48,8 @@ def carrying_the_point(attachments: list[Attachment], subject: str, text: str) -
         return []
     text = _NO_POINTER.sub("", text)
     pointed_at = bool(_POINTS.search(f"{subject}\n{text}"))
-    own = " ".join(takewhile(lambda line: not is_sign_off(line), text.split("\n")))
+    first, *others = text.split("\n")  # a mail may be just "Thanks!"
+    own = " ".join([first, *takewhile(lambda line: not is_sign_off(line), others)])
     words = len(own.split()) + len(re.findall("[\u0e00-\u0e7f\u3040-\u9fff]", own)) // 2
     names = []
     for file in attachments:
