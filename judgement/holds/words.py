@@ -57,16 +57,17 @@ RULES: dict[Hold, re.Pattern[str]] = {
     ),
     Hold.SECURITY: _any_of(
         r"hack(?:ed|ers?)|breach*|compromised|phished|ransom*|unauthori[sz]ed (?:access|log*|charg*)",
-        r"stolen|fraud|defrauded|scamm(?:ed|ers?)|hijack*|leaked|(?:data|password|credential) leak|identity theft",
+        r"stolen|fraud|defrauded|scamm(?:ed|ers?)|leaked|(?:data|password|credential) leak|identity theft",
         r"impersonat* (?:me|us|my|our|you|your)|suspicious (?:activity|log-?ins?|sign-?ins?)",
         r"(?:found|discovered|report*|disclos*) ~ vulnerabilit*|(?:has|have|got|with) (?:a virus|malware|spyware)",
         r"xss|csrf|ssrf|idor|sql injection|remote code execution|bug bounty|responsible disclosure",
         r"security (?:hole|flaw|incident|researcher|bug|vulnerability)|(?:wasn'?t|was not) me",
-        r"without (?:my|our) (?:knowledge|permission|consent)",
+        r"hijack* ~ (?:account|session|domain|e-?mail)s?|(?:account|session|domain|e-?mail)s? ~ hijacked",
         r"(?:some(?:one|body)|stranger) (?:[^ ]{1,25} ){0,9}(?:using|used|with|into) my (?:login|password|credentials)",
         r"some(?:one|body)(?: else)?(?:'s| is| has| has been| keeps| was)? "
         r"(?:access*|(?:logg|sign|gett|break)* in(?:to)?|"
-        r"(?:got|gotten|broke|broken) into|tak(?:en|ing) over|took over|spying on|controlling) (?:to )?(?:my|our|me)",
+        r"(?:got|gotten|broke|broken) into|tak(?:en|ing) over|took over|spying on|controlling|using) "
+        r"(?:to )?(?:my|our|me)",
         r"(?:person|some(?:one|body)|user|admin|name|device)s? ~ (?:never heard of|"
         r"(?:don't|do not) know(?=[.,]| has| is))",
         r"(?:unknown|unfamiliar|unrecogni[sz]ed) (?:device|user|admin|log-?in|sign-?in|ip|location|person|session)s?",
@@ -82,11 +83,13 @@ RULES: dict[Hold, re.Pattern[str]] = {
         r"legal (?:action|advice|counsel|team|department|proceedings|notice|steps)|cease and desist|small claims",
         r"barristers?|tribunal|arbitration|copyright (?:violation|claim|holder)|do not sell|privacy officer",
         r"(?:to|in) court|court order|ombudsman|regulators?|trading standards|infring*|defam*|dmca|unlawful*",
-        r"gdpr|ccpa|hipaa|dsar|data protection|subject access|right to (?:be forgotten|erasure)|data processing a*",
+        r"gdpr(?! (?:cookie|banner|pop|consent))|ccpa|hipaa|dsar|data protection",
+        r"subject access|right to (?:be forgotten|erasure)|data processing a*",
         r"information commissioner|attorney general|letter before (?:action|claim)|(?:search|a) warrant|class action",
         r"(?:data|information|everything) ~ you (?:hold|store|have|keep) (?:on|about) (?:me|us)|withdraw ~ consent",
         r"(?:is|it's|that's|be) illegal|illegally|against the law|statutory rights|(?:our|my|general) counsel",
-        rf"{_OURS} personal (?:data|information)|(?:delete|erase) (?:all )?(?:of )?{_OURS} (?:data|account)",
+        rf"{_OURS} personal (?:data|information)|(?:delete|erase) (?:all )?(?:of )?{_OURS} account",
+        rf"(?:please|you|you to) (?:delete|erase) (?:all )?(?:of )?{_OURS} data",
     ),
     Hold.PRESS: _any_of(
         r"journalists?|(?:a|senior|staff) reporter|(?:press|media) (?:[ei]nquiry|request|office)",
@@ -114,10 +117,10 @@ RULES: dict[Hold, re.Pattern[str]] = {
         r"(?:real|actual|live) (?:person|human|agent|people)|human being|a human(?![- ]read)|escalate",
         r"(?:speak|talk|chat|speaking|talking) (?:to|with) ~ (?:person|someone|somebody|manager|supervisor|agent)",
         r"(?<!had to )(?:call|phone|ring) me",
-        r"unacceptable|furious|outrage*|disgrace*|disgust*|appall*|livid|fed up|incompeten*",
+        r"unacceptable|furious|outrage*|disgrace*|disgusted|appall*|livid|fed up|incompeten*",
         r"(?:is|for) (?:the|my) (?:third|fourth|fifth|3rd|4th|5th) (?:time|e-?mail|message)",
         r"(?:told you|asked|explained) ~ (?:twice|times)",
-        r"(?:you|you're|your) ~ useless|worst(?![- ]case)|a joke|had enough|waste of (?:my )?(?:time|money)",
+        r"(?:you|you're|your) ~ useless|(?<!at )worst(?![- ]case)|a joke|had enough|waste of (?:my )?(?:time|money)",
         r"flesh[- ]and[- ]blood|living,? (?:breathing|person|soul)|not an? (?:ro)?bot|canned (?:repl|respons|answer)*",
         r"(?:very|so|really|extremely) (?:upset|unhappy)",
         r"ridiculous|pathetic|angry|fuck*|bullshit|shit|wtf|rip-?off|formal complaint|sick (?:and tired|of)",
@@ -143,12 +146,13 @@ HINTS: dict[Hold, re.Pattern[str]] = {
         r"(?:accidentally|mistakenly) (?:deleted|overwrote|erased|wiped)|lost all (?:of )?(?:my|our)"
     ),
     Hold.SECURITY: _any_of(
-        r"phish*|malware|spyware|vulnerab*|cve-\d{4}|stole|fraud*|scam*|suspicious",
+        r"phish*|malware|spyware|vulnerab*|cve-\d{4}|stole|fraud*|scam*|suspicious|hijack*",
+        r"without (?:my|our) (?:knowledge|permission|consent)",
         r"security (?:issue|problem|risk)|(?:i|we) (?:don't|do not|didn't) recogni[sz]e",
     ),
-    Hold.LEGAL: _any_of(r"illegal(?! (?:char|arg|instr|state|op))"),
+    Hold.LEGAL: _any_of(r"illegal(?! (?:char|arg|instr|state|op))|(?:delete|erase) (?:all )?(?:of )?(?:my|our) data"),
     Hold.SAFETY: _any_of(r"police"),
-    Hold.UPSET: _any_of(r"useless|escalat*"),
+    Hold.UPSET: _any_of(r"useless|disgusting|escalat*"),
 }
 
 # One person who cannot get in. That is no outage, but an article may not be enough.
