@@ -120,8 +120,9 @@ def _apply(case: Case, decision: Decision) -> None:
             assert_never(unknown)
     case.decision = decision
     note = "" if decision.action in ("approve", "reply") else decision.text
-    detail = note or f"revision {decision.revision}{unedited}"
+    detail = note or decision.article or f"revision {decision.revision}{unedited}"
     case.log(DECISIONS[decision.action], detail, decision.by, revision=decision.revision, draft=judged, verdict=verdict)
+    case.events[-1].article = decision.article or None
     case.wake()
 
 

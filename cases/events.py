@@ -22,6 +22,9 @@ class Happened(StrEnum):
     REPROCESSED = "reprocessed"
     RESTORED = "restored"
     CORRECTED = "corrected"
+    NEEDLESS = "called a hold needless"
+    WRONG = "called the reply wrong"
+    SAVED_ANSWER = "saved the reply as an answer"
     ALSO_ANSWERED = "also answered"
     COLLEAGUE_WROTE = "wrote to the customer"
 
@@ -37,6 +40,8 @@ class Happened(StrEnum):
     HANDLE = "answered from a mail client"
 
 
+# After these, there is something to learn from the case.
+TEACHING = {Happened[name] for name in ("SENT", "CONFIRM", "REJECT", "REDRAFT", "HANDLE", "ALSO_ANSWERED", "WRONG")}
 # What a person can decide about a case, by its verb.
 DECISIONS = {
     verb: Happened[verb.upper()]

@@ -55,6 +55,8 @@ class Event(BaseModel):
     intent: Intent | None = _optional()
     urgency: Urgency | None = _optional()
     ticket: str | None = _optional()
+    article: str | None = _optional()  # that a reviewer chose
+    hold: str | None = _optional()
     message_id: str | None = _optional()  # of a reply
 
 
@@ -120,6 +122,7 @@ class Draft(BaseModel):
     writer: Writer
     model: str = ""
     sources: list[Source] = []
+    confidence: float | None = None  # the search's, in its first source
     faults: dict[str, str] = {}
     outcome: Outcome = "open"
     instead: str = ""  # what it was edited into, or what a colleague answered
@@ -132,6 +135,7 @@ class Decision(BaseModel):
     revision: int
     text: str = ""  # the exact reply to send, the note for a redraft, or a customer id
     to_all: bool = False
+    article: str = ""  # for a redraft, the one to draft from
 
 
 class Reply(BaseModel):
@@ -274,6 +278,8 @@ class Case(BaseModel):
             if text:
                 draft = Draft(text=text, answers=self.mail.key, by=by, writer=writer, model=model)
                 draft.sources, draft.faults = self.sources, self.faults if by == SYSTEM else {}
+                if self.sources and [s.article for s in self.suggestions[:1]] == [self.sources[0].article]:
+                    draft.confidence = self.confidence
                 self.drafts.append(draft)
         self.draft = text
 

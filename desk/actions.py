@@ -32,10 +32,12 @@ class Reviewer:
         self.require_sending()
         return self._decide(seen, revision, "reply", clean(text).strip(), to_all)
 
-    def redraft(self, seen: Case, note: str, revision: int | None = None) -> Case:
-        if not 0 < len(note := one_line(note)) <= _MAX_NOTE_CHARACTERS:
+    def redraft(self, seen: Case, note: str, revision: int | None = None, *, article: str = "") -> Case:
+        if article and article not in (suggested := [source.article for source in seen.suggestions]):
+            raise Refused(f"{article} is not among the suggested articles: {', '.join(suggested) or 'there are none'}.")
+        if not (0 if article else 1) <= len(note := one_line(note)) <= _MAX_NOTE_CHARACTERS:
             raise SettingsError(f"The note must say what to change, in at most {_MAX_NOTE_CHARACTERS} characters.")
-        return self._decide(seen, revision, "redraft", note)
+        return self._decide(seen, revision, "redraft", note, article=article)
 
     def provide(self, seen: Case, customer_id: str, revision: int | None = None) -> Case:
         if not 0 < len(customer_id := one_line(customer_id)) <= _MAX_ID_CHARACTERS:
@@ -71,7 +73,9 @@ class Reviewer:
         if self._settings.mode == "shadow":
             raise Refused("In shadow mode nothing is sent. Set TRIAGE_MODE to review or auto to send replies.")
 
-    def _decide(self, seen: Case, revision: int | None, action: Action, text: str, to_all: bool = False) -> Case:
+    def _decide(
+        self, seen: Case, revision: int | None, action: Action, text: str, to_all: bool = False, article: str = ""
+    ) -> Case:
         if revision is not None and revision > seen.revision:
             raise Refused(f"Case {seen.id} is at revision {seen.revision}, not {revision}.")
         decision = Decision(
@@ -80,6 +84,7 @@ class Reviewer:
             revision=seen.revision if revision is None else revision,
             text=text,
             to_all=to_all,
+            article=article,
         )
         return self._woken(decide(self.store, seen.id, decision))
 

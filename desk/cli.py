@@ -20,6 +20,9 @@ _GROUPS = {
     "stored_data": None,
     "page": None,
     "reporting": None,
+    "autonomy": None,
+    "examples": None,
+    "answers": "answers",
     "bugs": "bugs",
     "evaluating": "eval",
 }

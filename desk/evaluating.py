@@ -10,13 +10,14 @@ from basics.text import clean
 from cases.errors import NeedsPerson, SettingsError
 from cases.holds import Hold
 from cases.model import Intent, Urgency
+from desk.offline import offline_services
 from desk.terminal import print_json, print_table, say
 from judgement import verdict as judging
 from judgement.draft_check import check_draft
 from judgement.holds.rules import Message
 from judgement.said import what_was_said
 from worker.insight.scores import Confusion, Share
-from worker.setup.services import Services, open_docs
+from worker.setup.services import Services
 from worker.setup.settings import Settings
 
 Result = dict[str, Any]
@@ -63,18 +64,18 @@ def _judged(row: Row, services: Services, use_model: bool) -> Result:
 def evaluate_search(path: Path, settings: Settings, *, as_json: bool) -> None:
     if settings.docs is None:
         raise SettingsError("TRIAGE_DOCS is not set. Name the folder of help articles to search.")
-    settings.check_paths()
-    rows, docs = read_rows(path, "question"), open_docs(settings)
+    rows = read_rows(path, "question")
     labels = [row.texts("articles", separator=r"[,;\n|]") for row in rows]
 
     def searched(row: Row) -> Result:
         subject, _, body = clean(row.text("question")).partition("\n")
         said = what_was_said(subject, body)
-        found = docs.search(f"{said.subject}\n{said.text}")
+        found = services.docs.search(f"{said.subject}\n{said.text}")
         articles = [source.article for source in found.sources]
         return {"articles": articles, "answerable": found.answerable, "confidence": round(found.confidence, 3)}
 
-    results = _report(rows, searched, as_json)
+    with offline_services(settings) as services:
+        results = _report(rows, searched, as_json)
     if as_json:
         return
     if labels.count(None) == len(rows):

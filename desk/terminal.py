@@ -104,7 +104,7 @@ def print_case(case: Case, *, audit: bool = True) -> None:
     print_section("Requests", *(_request(number, request) for number, request in enumerate(case.requests, 1)))
     if Hold.MAYBE_BUG in case.holds and case.needs_person:
         print_section("If it is a bug", f"triage file {case.id}")
-    suggested = (f"{source.title} ({source.url or source.article})" for source in case.suggestions)
+    suggested = (f"{source.article}: {source.title} {source.url}" for source in case.suggestions)
     print_section(f"Suggested articles ({case.confidence or 0:.0%} that the first answers it)", *suggested)
     for source in case.sources:
         print_section(f"Source: {source.title} ({source.article})", source.text)

@@ -43,6 +43,7 @@ class RequestTask(TypedDict):
     request: Request
     alone: bool  # it is the mail's only request
     holds: list[str]
+    article: NotRequired[str]  # that a reviewer chose
     whole: NotRequired[str]  # the mail's subject and text, unless it is alone
 
 
@@ -87,6 +88,7 @@ class State(TypedDict, total=False):
     customer_missing: str  # why there is none, when the lookup itself worked
 
     note: str  # a reviewer's wish for the next draft
+    article: str  # that a reviewer chose to draft from
     draft: str
     writer: Writer
     model: str  # its name, if it wrote any of the draft

@@ -61,7 +61,13 @@ def _sent_to(node: str, requests: list[Request], state: State) -> list[Send | st
     case_id, alone, holds = state["case_id"], len(state["requests"]) == 1, list(state["holds"])
     whole = "" if alone else f"{state['subject']}\n{state['text']}"
     return [
-        Send(node, RequestTask(case_id=case_id, request=r, alone=alone, holds=holds, whole=whole)) for r in requests
+        Send(
+            node,
+            RequestTask(
+                case_id=case_id, request=r, alone=alone, holds=holds, whole=whole, article=state.get("article", "")
+            ),
+        )
+        for r in requests
     ]
 
 

@@ -21,6 +21,7 @@ ADVANCE_MOST_URGENT = "triage.advance_most_urgent"
 SWEEP = "triage.sweep"
 SYNC_BUGS = "triage.sync_bugs"
 PROBE_SERVICES = "triage.probe_services"
+LEARN = "triage.learn"
 KEEP_HOUSE = "triage.keep_house"
 PLAN_BATCHES = "triage.plan_batches"
 REPROCESS = "triage.reprocess"
@@ -36,6 +37,7 @@ PERIODIC = {
     SWEEP: Every(5, EXPRESS),
     SYNC_BUGS: Every(30, FAST),
     PROBE_SERVICES: Every(30, EXPRESS),
+    LEARN: Every(5, FAST),
     KEEP_HOUSE: Every(60, FAST),
     PLAN_BATCHES: Every(15, MODEL),  # it reads the cron settings, and Redis knows which of their times are still owed
 }

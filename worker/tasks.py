@@ -13,10 +13,12 @@ from redis import Redis, RedisError
 
 from cases.storage import keys
 from cases.storage.connection import connect
+from cases.storage.store import CaseStore
 from worker import queues
 from worker.advance import Advancer
 from worker.health.probes import probe_services
 from worker.health.pulses import watch_fast_worker, while_working
+from worker.learning.daily import learn_from_decisions
 from worker.reprocessing.schedule import Schedule
 from worker.reprocessing.steps import Reprocessor
 from worker.reprocessing.waking import wake_batches
@@ -68,6 +70,7 @@ def run_worker(settings: Settings, queue: str, services: Callable[[Settings, Red
         queues.PLAN_BATCHES: plan_batches,
         queues.REPROCESS: reprocess,
         queues.PROBE_SERVICES: lambda: probe_services(redis, settings),
+        queues.LEARN: lambda: learn_from_decisions(CaseStore(redis), clients().docs),
         queues.KEEP_HOUSE: lambda: keep_house(redis, settings),
     }
     for name, work in tasks.items():

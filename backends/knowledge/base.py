@@ -2,18 +2,20 @@
 
 import sqlite3
 import threading
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from backends.knowledge import ranking
+from backends.knowledge.basis import Basis, basis_of
 from backends.knowledge.confidence import LIKELY, MAY_ANSWER, NEAR, SURE, confidence
 from backends.knowledge.database import is_damage
 from backends.knowledge.excerpt import best_sections
 from backends.knowledge.folder import printable, scan
-from backends.knowledge.index import Index, Progress, load_article, stored_problems
+from backends.knowledge.index import Index, Progress, Shelf, load_article, stored_problems
 from backends.knowledge.query import parse_query
 from cases.errors import Transient
 from cases.holds import Hold
@@ -38,11 +40,14 @@ class Found:
 class KnowledgeBase:
     """Keep one for the life of a process: it holds the vectors in memory between searches."""
 
-    def __init__(self, folder: Path | None, index_folder: Path) -> None:
+    def __init__(self, folder: Path | None, index_folder: Path, voters: ranking.Voters | None = None) -> None:
+        """`voters`: what the team's own answers have taught."""
+        self.voters = voters
         self._folder = folder
         self._index_folder = index_folder
         self._index = Index(folder or Path(), index_folder)
         self._lock = threading.RLock()
+        self._follows_edits = True
 
     def articles(self) -> list[Path]:
         if self._folder is None:
@@ -66,31 +71,50 @@ class KnowledgeBase:
             stamps = scan(self._folder).stamps
             self._use(lambda database: self._index.update(database, stamps, progress))
 
-    def search(self, query: str) -> Found:
+    def search(self, query: str, only: str = "") -> Found:
+        """With `only`, a reviewer has said which article answers."""
         if self._folder is None:
             return Found([], False, False)
-        stamps = scan(self._folder).stamps
         asked = parse_query(query)
 
-        def look_up(database: sqlite3.Connection) -> list[ranking.Match]:
-            self._index.update(database, stamps, None)
-            database.execute("BEGIN")  # one view of the index, whatever other processes write meanwhile
-            shelf = self._index.shelf(database)
-            return ranking.candidates(shelf, database, asked) if shelf and asked.whole else []
+        def look_up(shelf: Shelf | None, database: sqlite3.Connection) -> list[ranking.Match]:
+            return ranking.candidates(shelf, database, asked, self.voters, only) if shelf and asked.whole else []
 
-        matches = self._use(look_up)
+        matches = self._on_shelf(look_up)
         chance = confidence(matches)
-        answerable, may_answer = chance >= LIKELY, any(match.score >= MAY_ANSWER for match in matches)
-        names = Counter(path.rpartition("/")[2] for path in stamps)
+        answerable = bool(matches) if only else chance >= LIKELY
+        may_answer = any(match.score >= MAY_ANSWER for match in matches)
         sections = best_sections(matches[0], with_care=answerable) if matches else []
         sources: list[Source] = []
         for match in matches[:_SOURCES]:
-            article = match.article
-            name = article.path.rpartition("/")[2]
-            name = printable(article.path if names[name] > 1 else name)
             text = match.passage.text if sources else sections[0]
-            sources.append(Source(article=name, title=article.title, text=text, url=article.url))
+            sources.append(Source(article=match.name, title=match.article.title, text=text, url=match.article.url))
         return Found(sources, answerable, chance >= SURE, NEAR <= chance < LIKELY, tuple(sections), chance, may_answer)
+
+    def basis_of(self, answer: str, named: Sequence[str] = ()) -> Basis:
+        """What one of the team's answers rests on. Articles that a person has `named` come before any guess."""
+        return self._on_shelf(partial(basis_of, answer, named)) if answer or named else Basis([], [], "")
+
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """For many calls in a row, which then do not each look through the folder for edits."""
+        self.refresh()
+        self._follows_edits = False
+        try:
+            yield
+        finally:
+            self._follows_edits = True
+
+    def _on_shelf(self, work: Callable[[Shelf | None, sqlite3.Connection], T]) -> T:
+        stamps = scan(self._folder).stamps if self._folder and self._follows_edits else None
+
+        def in_one_view(database: sqlite3.Connection) -> T:
+            if stamps is not None:
+                self._index.update(database, stamps, None)
+            database.execute("BEGIN")  # whatever other processes write meanwhile
+            return work(self._index.shelf(database) if self._folder else None, database)
+
+        return self._use(in_one_view)
 
     def _use(self, work: Callable[[sqlite3.Connection], T], again: bool = True) -> T:
         try:

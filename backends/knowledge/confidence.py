@@ -7,7 +7,7 @@ competes with its rivals, and with the chance that none answers. `bench/real_mai
 import math
 
 from backends.knowledge.actions import covers_action
-from backends.knowledge.ranking import Match
+from backends.knowledge.ranking import VOTE_WEIGHT, Match
 
 NEAR = 0.3  # other words might find it
 LIKELY = 0.56  # worth a draft
@@ -16,6 +16,8 @@ MAY_ANSWER = 0.55  # a score, not a confidence: some article is on the subject, 
 
 _SHARPNESS = 16
 _NO_ARTICLE = 0.65  # the score at which an article with no rivals is as likely to answer as not
+# Votes spread the scores out and lift them, so with a full vote these two apply instead.
+_SHARPNESS_WITH_VOTES, _NO_ARTICLE_WITH_VOTES = 4.6, 1.0
 _SAME_TEXT = 0.97
 _OTHER_ACTION = 0.3
 
@@ -26,6 +28,17 @@ def confidence(matches: list[Match]) -> float:
     best, *others = matches
     # A copy of the article, say in another format, is no rival.
     rivals = [other.score for other in others if float(other.vector @ best.vector) < _SAME_TEXT]
-    share = 1 / (1 + sum(math.exp(_SHARPNESS * (score - best.score)) for score in [*rivals, _NO_ARTICLE]))
+    voted = max(0, *(match.vote.total for match in matches))
+    share = _share(best.score, rivals, voted)
+    # One customer's lessons, which may be mistaken or hostile, can bring a draft about, but not an unseen reply.
+    without_one = _share(best.score - VOTE_WEIGHT * best.vote.of_one, rivals, max(voted - best.vote.of_one, 0))
+    if without_one < SURE:
+        share = min(share, SURE - 0.01)
     text = " ".join([best.article.title, *(f"{passage.heading} {passage.text}" for passage in best.article.passages)])
     return share if covers_action(best.question, text) else share * _OTHER_ACTION
+
+
+def _share(score: float, rivals: list[float], voted: float) -> float:
+    sharpness = _SHARPNESS / (1 + voted * (_SHARPNESS / _SHARPNESS_WITH_VOTES - 1))
+    no_article = _NO_ARTICLE + voted * (_NO_ARTICLE_WITH_VOTES - _NO_ARTICLE)
+    return 1 / (1 + sum(math.exp(sharpness * (other - score)) for other in [*rivals, no_article]))

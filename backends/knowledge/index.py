@@ -4,6 +4,7 @@ import hashlib
 import os
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -15,8 +16,10 @@ from numpy.typing import NDArray
 
 from backends.encoders.inference import Vectors
 from backends.knowledge.blocks import Unreadable
+from backends.knowledge.citing import Catalogue, article_names
 from backends.knowledge.database import connect
 from backends.knowledge.embeddings import MODEL, STORED_AS, Embeddings
+from backends.knowledge.folder import printable
 from backends.knowledge.passages import Passage, cut
 from backends.knowledge.reading import read
 from backends.knowledge.words import WordIndex, terms_of
@@ -33,7 +36,9 @@ CREATE TABLE IF NOT EXISTS articles (
 CREATE TABLE IF NOT EXISTS passages (
     article INTEGER, place INTEGER, heading TEXT, text TEXT, vector BLOB, PRIMARY KEY (article, place));
 """
-_SHELVED = "SELECT id, terms, count(*) FROM articles JOIN passages ON article = id GROUP BY id ORDER BY id"
+_SHELVED = (
+    "SELECT id, path, title, url, terms, count(*) FROM articles JOIN passages ON article = id GROUP BY id ORDER BY id"
+)
 
 
 @dataclass
@@ -58,6 +63,8 @@ class Shelf:
     """What ranking needs of every readable article, in memory."""
 
     ids: list[int]
+    names: list[str]  # a file's own, or its path where several have the same
+    catalogue: Catalogue
     vectors: Vectors  # of all passages
     starts: NDArray[np.intp]  # where each article's passages begin, and the last one's end
     centres: Vectors  # of each article's passages
@@ -117,12 +124,16 @@ class Index:
         self._follow(database)
         if self._shelf is None and (rows := database.execute(_SHELVED).fetchall()):
             stored = b"".join(row[0] for row in database.execute("SELECT vector FROM passages ORDER BY article, place"))
-            starts = np.cumsum([0, *(count for _, _, count in rows)])
+            ids, paths, titles, urls, terms, counts = zip(*rows, strict=True)
+            paths, starts = tuple(map(os.fsdecode, paths)), np.cumsum([0, *counts])
+            files = Counter(path.rpartition("/")[2] for path in self._stamps)
+            names = [printable(path if files[name := path.rpartition("/")[2]] > 1 else name) for path in paths]
+            catalogue = Catalogue(list(map(article_names, map(printable, paths), titles, urls)))
             vectors = np.frombuffer(stored, STORED_AS).reshape(starts[-1], -1).astype(np.float32)
             sums = np.add.reduceat(vectors, starts[:-1])
-            words = WordIndex([np.frombuffer(terms, np.uint32) for _, terms, _ in rows])
             centres = sums / np.linalg.norm(sums, axis=1, keepdims=True)
-            self._shelf = Shelf([id_ for id_, _, _ in rows], vectors, starts, centres, words)
+            words = WordIndex([np.frombuffer(stored, np.uint32) for stored in terms])
+            self._shelf = Shelf(list(ids), names, catalogue, vectors, starts, centres, words)
         return self._shelf
 
 

@@ -2,22 +2,39 @@
 
 import sqlite3
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from backends.encoders import inference as encoders
 from backends.encoders.inference import Vectors
+from backends.knowledge.citing import Catalogue
 from backends.knowledge.embeddings import MODEL
 from backends.knowledge.index import Article, Shelf, stored_article
 from backends.knowledge.passages import Passage
 from backends.knowledge.query import Query
-from backends.knowledge.words import terms_of
+from backends.knowledge.words import Terms, terms_of
 
 CANDIDATES = 10
 # All are on the scale of cosine similarity.
 PASSAGES_WEIGHT, WHOLE_ARTICLE_WEIGHT, COSINE_WEIGHT, BM25_WEIGHT = 0.7, 0.3, 0.45, 0.05
 _SOFTNESS = 0.05  # of the maximum over passages: an article about the subject beats one that mentions it
 _RAMBLES_FROM = 0.05
+VOTE_WEIGHT = 1.2
+
+
+class Vote(NamedTuple):
+    """What the team's own answers say of an article: about 1 if it answered every question like this one."""
+
+    total: float = 0
+    of_one: float = 0  # the most of it that rests on a single customer
+
+
+_NO_VOTE = Vote()
+
+
+class Voters(Protocol):
+    def votes(self, vector: Vectors, terms: Terms, catalogue: Catalogue) -> dict[int, Vote]: ...
 
 
 @dataclass(frozen=True)
@@ -27,14 +44,19 @@ class Match:
     similarities: Vectors  # of each passage to the query
     vector: Vectors  # of the best passage
     score: float
+    name: str = ""
+    place: int = 0  # on the shelf
+    vote: Vote = _NO_VOTE
 
     @property
     def passage(self) -> Passage:
         return self.article.passages[self.similarities.argmax()]
 
 
-def candidates(shelf: Shelf, database: sqlite3.Connection, query: Query) -> list[Match]:
-    """Best first."""
+def candidates(
+    shelf: Shelf, database: sqlite3.Connection, query: Query, voters: Voters | None = None, only: str = ""
+) -> list[Match]:
+    """Best first. `only` names the one article to look in."""
     whole, ask = encoders.embed([query.whole, query.ask], MODEL)
     to_whole, to_ask = (_products(shelf.vectors, vector) for vector in (whole, ask))
     # The rest of a mail is mostly detail that helps. Where it only blurs what is asked, it is left out.
@@ -49,12 +71,16 @@ def candidates(shelf: Shelf, database: sqlite3.Connection, query: Query) -> list
         + COSINE_WEIGHT * shelf.words.cosines(terms)
         + BM25_WEIGHT * bm25 / (bm25.max() or 1)
     )
+    votes = voters.votes(whole, terms_of(query.whole), shelf.catalogue) if voters else {}
+    scores[list(votes)] += [VOTE_WEIGHT * vote.total for vote in votes.values()]
+    order = [p for p, name in enumerate(shelf.names) if name == only] if only else np.argsort(-scores, kind="stable")
     question = query.ask if rambles or len(query.whole) > 500 else query.whole
     matches = []
-    for place in np.argsort(-scores, kind="stable")[:CANDIDATES]:
+    for place in map(int, order[:CANDIDATES]):
         rows = slice(*shelf.starts[place : place + 2])
         article, vector = stored_article(database, shelf.ids[place]), shelf.vectors[rows][similarities[rows].argmax()]
-        matches.append(Match(article, question, similarities[rows], vector, float(scores[place])))
+        name, vote = shelf.names[place], votes.get(place, _NO_VOTE)
+        matches.append(Match(article, question, similarities[rows], vector, float(scores[place]), name, place, vote))
     return matches
 
 

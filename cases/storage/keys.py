@@ -98,6 +98,19 @@ EXAMPLES = _key("examples", Kind.KEPT)
 EXAMPLES_VERSION = _key("examples:version", Kind.KEPT)
 EXAMPLES_MODEL = _key("examples:model", Kind.KEPT)  # what was trained on them, which must not outlive any of them
 EXAMPLES_TRAINING = _key("examples:training", Kind.PASSING)
+NEEDLESS_HOLDS = _key("needless-holds", Kind.KEPT)
+NEEDLESS_HOLDS_VERSION = _key("needless-holds:version", Kind.KEPT)
+
+# Lessons, and what follows from them
+LESSONS = _key("lessons", Kind.KEPT)
+LESSON_GISTS = _key("lessons:gists", Kind.KEPT)
+LESSON_DATES = _key("lessons:dates", Kind.KEPT)
+LESSON_CHANGES = _key("lessons:changes", Kind.KEPT)
+LESSON_COUNTER = _key("lessons:counter", Kind.KEPT)
+LESSONS_STORE = _key("lessons:store", Kind.KEPT)  # tells a worker when it is reading another store's changes
+LESSONS_OWED = _key("lessons:owed", Kind.KEPT)  # cases, by their number of events
+answers = _family("answers:{}", Kind.KEPT)  # saved answers
+autonomy = _family("autonomy:{}", Kind.KEPT)
 
 # Reprocessing
 BATCHES = _key("batches", Kind.PASSING)

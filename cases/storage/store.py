@@ -10,8 +10,8 @@ from redis.client import Pipeline
 
 from cases.conversation import add_follow_up, is_copy, link, links
 from cases.errors import LeaseLost, Refused
-from cases.events import Happened
-from cases.model import Case, Mail, Status, new_id
+from cases.events import TEACHING, Happened
+from cases.model import SYSTEM, Case, Event, Mail, Status, new_id
 from cases.records import Change
 from cases.storage import keys
 from cases.storage.connection import atomically, texts
@@ -41,6 +41,10 @@ def _scores(case: Case) -> dict[str, float | None]:
         keys.UNFILED_REPLIES: next((r.at.timestamp() for r in case.replies if r.unfiled), None),
         keys.MODEL_QUEUE: most_urgent_first(case) if case.model_wait_since else None,
     }
+
+
+def _teaches(case: Case, event: Event) -> bool:
+    return event.kind in TEACHING and not (event.kind == Happened.SENT and case.replies[-1].by == SYSTEM)
 
 
 class CaseStore:
@@ -246,6 +250,11 @@ class CaseStore:
         """Keep a case that was just woken out of the next sweeps."""
         self.redis.zadd(keys.DUE, {case_id: until}, xx=True, gt=True)
 
+    def note_learned(self, case_id: str, events: float) -> None:
+        """Unless the case has had more to teach since it had so many events."""
+        script = "if tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) == tonumber(ARGV[2]) then "
+        self.redis.eval(script + "redis.call('ZREM', KEYS[1], ARGV[1]) end", 1, keys.LESSONS_OWED, case_id, events)
+
     def model_queue(self, limit: int) -> list[str]:
         """The cases that wait for the model, most urgent first."""
         return texts(self.redis.zrange(keys.MODEL_QUEUE, 0, limit - 1))
@@ -282,6 +291,8 @@ class CaseStore:
             pipe.zadd(keys.IDS, {case.id: 0})
         elif before.status != case.status:
             pipe.zrem(keys.status(before.status), case.id)
+        if before and any(_teaches(case, event) for event in case.events[len(before.events) :]):
+            pipe.zadd(keys.LESSONS_OWED, {case.id: len(case.events)})
         had, has = links(before) if before else set(), links(case)
         for new_link in has - had:
             pipe.hset(keys.LINKS, new_link, case.id)

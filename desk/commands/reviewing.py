@@ -136,12 +136,13 @@ def reply(
 @app.command()
 def redraft(
     case_id: CaseId,
-    note: Annotated[str, typer.Option(help="What the new draft should say or do differently.")],
+    note: Annotated[str, typer.Option(help="What the new draft should say or do differently.")] = "",
     revision: Revision = None,
     as_json: Json = False,
+    article: Annotated[str, typer.Option(help="Which of the suggested articles to draft from.")] = "",
 ) -> None:
-    """Ask the model for a new draft, which comes back for review."""
-    act(case_id, as_json, lambda reviewer, case: reviewer.redraft(case, note, revision))
+    """Ask for a new draft, with a note or from another article, which comes back for review."""
+    act(case_id, as_json, lambda reviewer, case: reviewer.redraft(case, note, revision, article=article))
 
 
 @app.command()

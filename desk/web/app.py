@@ -19,7 +19,7 @@ from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
 from desk.terminal import age
 from desk.views import share
-from desk.web import case_page, logging_in, queue_page, report_page
+from desk.web import answers_page, autonomy_page, case_page, examples_page, logging_in, queue_page, report_page
 from desk.web.current import Desk
 from worker.setup.settings import Settings
 
@@ -39,7 +39,7 @@ def create_app(store: CaseStore, settings: Settings) -> Flask:
     app.jinja_env.filters["age"] = age
     app.jinja_env.globals.update(explain=explain, share=share, team=settings.name or settings.address or "Support")
     app.extensions["desk"] = Desk(store, settings, Reviewers(store.redis), announced_mode(store.redis))
-    for part in (logging_in, queue_page, case_page, report_page):
+    for part in (logging_in, queue_page, case_page, report_page, answers_page, autonomy_page, examples_page):
         app.register_blueprint(part.pages)
     app.after_request(_protected)
     app.register_error_handler(Exception, _explained)

@@ -36,7 +36,7 @@ def stamp(case_id: str) -> dict[str, str]:
 
 @pages.post("/cases/<case_id>")
 def act(case_id: str) -> ResponseReturnValue:
-    store, action = desk().store, request.form.get("action", "")
+    store, action = desk().store, request.form.get("action", "redraft" if "article" in request.form else "")
     case, revision = store.find(case_id), request.form.get("revision", type=int)
     if revision is None:
         abort(400, "The form names no revision. Open the case again.")
@@ -65,7 +65,7 @@ def _carry_out(person: Reviewer, case: Case, revision: int, action: str) -> None
         case "send":
             person.reply(case, _typed(), revision, to_all=to_all)
         case "redraft":
-            person.redraft(case, form.get("note", ""), revision)
+            person.redraft(case, form.get("note", ""), revision, article=form.get("article", ""))
         case "file":
             person.file(case, revision)
         case "reject":

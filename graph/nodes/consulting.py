@@ -20,14 +20,17 @@ _SUGGESTIONS = 3
 
 def search_docs(state: RequestTask, runtime: Runtime[Context]) -> State:
     request = state["request"]
-    found = runtime.context.docs.search(f"{request['subject']}\n{request['text']}")
-    update = _findings(request, found, runtime.context)
-    if found.near and request["intent"] == "question":
+    docs, text = runtime.context.docs, f"{request['subject']}\n{request['text']}"
+    found, chosen = docs.search(text), state.get("article") if request["number"] == 1 else ""
+    update = _findings(request, docs.search(text, only=chosen) if chosen else found, runtime.context)
+    if chosen:
+        update["strong_match"] = bool(update["sources"])
+    if found.near and not chosen and request["intent"] == "question":
         update["last_result"] = _no_answer("the customer's own words", found)
     if request["number"] > 1:
         return {"requests": [update]}
     # The reviewer's suggestions are for the mail as a whole, which may have been split wrongly.
-    whole = runtime.context.docs.search(state["whole"]) if state.get("whole") else found
+    whole = docs.search(state["whole"]) if state.get("whole") else found
     suggestions = [source.model_dump() for source in whole.sources[:_SUGGESTIONS]]
     return {"requests": [update], "suggestions": suggestions, "confidence": round(whole.confidence, 3)}
 

@@ -24,7 +24,7 @@ def _taken(state: State, answer: object) -> State:
     decision = Decision.model_validate(answer)
     taken: State = {"decision": decision.model_dump()}
     if decision.action == "redraft":
-        taken["note"] = decision.text
+        taken["note"], taken["article"] = decision.text, decision.article or state.get("article", "")
     if decision.action in SENDING_BACK:
         # LangGraph's way past the reducer, in the form that a checkpoint can hold.
         holds: Any = {"__overwrite__": for_new_pass(state["holds"])}

@@ -10,6 +10,7 @@ from mail.transport.inbox import open_inbox
 from worker.advance import Advancer
 from worker.intake.poller import Poller
 from worker.intake.storing import take_in
+from worker.learning.daily import learn_from_decisions
 from worker.setup.services import Services
 from worker.setup.settings_file import validated
 
@@ -36,7 +37,8 @@ class Office:
         """A new worker, which shares nothing with the old one but Redis."""
         self.values |= changes
         self.settings = validated(self.values)
-        self.advancer = Advancer(Services(self.settings, self.redis), self.redis, self.waker)
+        self.services = Services(self.settings, self.redis)
+        self.advancer = Advancer(self.services, self.redis, self.waker)
 
     def reviewer(self, name="ann"):
         return Reviewer(self.store, self.settings, name)
@@ -61,6 +63,9 @@ class Office:
             self.advancer.advance_most_urgent()
             self.fast_queue()
         return case and self.store.get(case.id)
+
+    def learn(self):
+        learn_from_decisions(self.store, self.services.docs)
 
     def handle(self, raw):
         return self.settle(self.receive(raw))

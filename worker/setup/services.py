@@ -11,13 +11,14 @@ from judgement.answering.profiles import PROFILES
 from judgement.answering.wording import Voice
 from judgement.holds.rules import OwnRules
 from judgement.intent import Classifier
+from judgement.learned.experience import Experience
 from mail.transport.outbox import Outbox
 from worker.setup.customers import open_customers
 from worker.setup.settings import Settings
 
 
-def open_docs(settings: Settings) -> KnowledgeBase:
-    return KnowledgeBase(settings.docs, settings.home / "index")
+def open_docs(settings: Settings, redis: Redis | None = None) -> KnowledgeBase:
+    return KnowledgeBase(settings.docs, settings.home / "index", Experience(redis))
 
 
 def open_model(settings: Settings) -> Model:
@@ -29,11 +30,11 @@ class Services:
     """What lasts from case to case within one process."""
 
     def __init__(self, settings: Settings, redis: Redis | None, model: Model | None = None) -> None:
-        """`redis` holds the examples that the classifier has learned. Without it, only the shipped ones count."""
+        """`redis` holds what has been learned. Without it, only the articles and the shipped examples count."""
         self.settings = settings
         self.model = model or open_model(settings)
         self.classifier = Classifier(redis)
-        self.docs = open_docs(settings)
+        self.docs = open_docs(settings, redis)
         self.customers = open_customers(settings)
         self.policy = Policy(
             own_rules=OwnRules(settings.hold_senders, settings.hold_domains, settings.hold_phrases, settings.holds_off),

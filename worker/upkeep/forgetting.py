@@ -21,9 +21,11 @@ from cases.storage.batches import forget_cases
 from cases.storage.disk import rewrite_files
 from cases.storage.examples import Example, Examples, text_key
 from cases.storage.lease import leased
+from cases.storage.lessons import Lessons
 from cases.storage.limits import forget_limit, sender_limit_name
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
+from judgement.said import what_was_said
 from worker.health.alerts.memory import forget_told
 from worker.setup.bugs import open_bugs
 from worker.setup.settings import Settings
@@ -55,6 +57,7 @@ def forget(redis: Redis, settings: Settings, address: str, patience: float = LEA
     ) and time.monotonic() < deadline:
         time.sleep(0.1)
     erased.bug_reports += ledger.forget(address)  # what a worker filed meanwhile
+    erased.examples += _erase_lessons(redis, person, found)  # after the cases, which could teach them again
     _erase_from_others_bugs(redis, person)
     store.unlink(person.in_text)
     forget_limit(redis, sender_limit_name(person.address))
@@ -74,14 +77,32 @@ def _names(person: Mentions, case: Case, raws: list[bytes]) -> bool:
     return person.taken_out_of(case) != case or any(map(person.in_mail, raws))
 
 
+def _their_texts(person: Mentions, cases: list[Case]) -> set[str]:
+    """An example from a file has no sender, but may have their words."""
+    mails = [mail for case in cases for mail in case.mails if _is_theirs(person, mail)]
+    said = [what_was_said(mail.subject, mail.text) for mail in mails]
+    return {text_key(mail.subject, mail.text) for mail in mails} | {text_key(s.subject, s.text) for s in said}
+
+
 def _erase_examples(redis: Redis, person: Mentions, cases: list[Case]) -> int:
-    # An example from a file has no sender, but may have their words.
-    texts = {text_key(mail.subject, mail.text) for case in cases for mail in case.mails if _is_theirs(person, mail)}
+    texts = _their_texts(person, cases)
 
     def has_their_words(example: Example) -> bool:
         return (not example.sender and example.key in texts) or person.in_text(f"{example.subject}\n{example.body}")
 
     return Examples(redis).erase(person.address, also=has_their_words)
+
+
+def _erase_lessons(redis: Redis, person: Mentions, cases: list[Case]) -> int:
+    lessons, theirs = Lessons(redis), _their_texts(person, cases)
+    erased = [
+        lesson.id
+        for lesson in lessons.each(lessons.ids())
+        if person.in_text(f"{lesson.sender}\n{lesson.subject}\n{lesson.body}\n{lesson.answer}")
+        or (not lesson.sender and text_key(lesson.subject, lesson.body) in theirs)
+    ]
+    lessons.remove(erased)
+    return len(erased)
 
 
 def _erase_case(store: CaseStore, person: Mentions, case_id: str, erased: Erased) -> bool:

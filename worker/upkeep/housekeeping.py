@@ -11,6 +11,7 @@ from cases.storage.batches import forget_cases
 from cases.storage.connection import texts
 from cases.storage.format import require_format
 from cases.storage.lease import leased
+from cases.storage.lessons import Lessons
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
 from worker.setup.settings import Settings
@@ -26,7 +27,9 @@ def keep_house(redis: Redis, settings: Settings) -> None:
     require_format(redis)
     store = CaseStore(redis)
     if settings.retention_days:
-        _remove_closed_cases(store, time.time() - settings.retention_days * _DAY)
+        before = time.time() - settings.retention_days * _DAY
+        _remove_closed_cases(store, before)
+        Lessons(redis).remove(Lessons(redis).ids(before)[:_MOST_CASES])
     drop_finished_runs(store, time.monotonic() + _SECONDS)
 
 

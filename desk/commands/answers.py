@@ -1,0 +1,5 @@
+"""`triage answers`: saved answers."""
+
+import typer
+
+app = typer.Typer()

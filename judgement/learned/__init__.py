@@ -1,0 +1,1 @@
+"""What the team's own answers and decisions have taught."""

@@ -1,0 +1,96 @@
+"""Which articles answered questions like this one: a kernel ridge regression on its nearest lessons.
+
+It is fitted anew for each question, in milliseconds. So there is no model to train or to share, a new lesson counts at
+once, and one that is removed leaves no trace.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+from redis import Redis
+
+from backends.encoders.inference import Vectors
+from backends.knowledge.citing import Catalogue
+from backends.knowledge.embeddings import STORED_AS
+from backends.knowledge.ranking import Vote
+from backends.knowledge.words import Terms
+from cases.storage.lessons import Gist, Lesson, Lessons, Position
+from judgement import ridge
+
+_NEIGHBOURS = 120
+_SHARPNESS, _WORDS_WEIGHT, _PENALTY = 3, 0.7, 1.0
+# How like the nearest lesson a question must be, for the lessons to count at all and to count in full.
+_STRANGE, _FAMILIAR = 0.35, 0.55
+_UNFIT = -0.5
+
+
+class Experience:
+    def __init__(self, redis: Redis | None) -> None:
+        """Without Redis it knows only what `add` tells it."""
+        self._lessons, self._position = Lessons(redis) if redis else None, Position()
+        self._gists: dict[str, Gist] = {}
+        self._rows: list[Gist] = []
+        self._vectors: Vectors | None = None
+
+    def add(self, lesson: Lesson) -> None:
+        """For this process only, as in a backtest."""
+        self._take({lesson.id: lesson.gist if lesson.gist.fits or lesson.gist.unfit else None})
+
+    def catch_up(self) -> None:
+        if self._lessons:
+            now, changes = self._lessons.changes(self._position)
+            if now.store != self._position.store or now.change < self._position.change:
+                self._gists, self._vectors = {}, None
+            self._position = now
+            self._take(changes)
+        if self._vectors is None and self._gists:
+            self._rows = list(self._gists.values())
+            self._vectors = _vectors_of(self._rows)
+
+    def votes(self, vector: Vectors, terms: Terms, catalogue: Catalogue) -> dict[int, Vote]:
+        """By the articles' places in the catalogue. An article that is gone gets none."""
+        self.catch_up()
+        if self._vectors is None:
+            return {}
+        closeness = np.einsum("ld,d->l", self._vectors, vector)
+        nearest = np.argsort(-closeness, kind="stable")[:_NEIGHBOURS]
+        if not (trust := float(np.interp(closeness[nearest[0]], (_STRANGE, _FAMILIAR), (0, 1)))):
+            return {}
+        gists, vectors = [self._rows[row] for row in nearest], np.vstack([self._vectors[nearest], vector])
+        words = _shared_words([*(np.frombuffer(gist.terms, np.uint32) for gist in gists), np.unique(terms)])
+        kernel = ridge.gaussian(vectors, vectors, _SHARPNESS) + _WORDS_WEIGHT * words
+        shares: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        for gist, weight in zip(gists, trust * ridge.fit(kernel[:-1, :-1], kernel[-1, :-1], _PENALTY), strict=True):
+            for place, target in _targets(gist, catalogue).items():
+                shares[place][gist.voter] += float(weight) * target
+        return {place: Vote(sum(by.values()), max(0, *by.values())) for place, by in shares.items()}
+
+    def _take(self, changes: dict[str, Gist | None]) -> None:
+        for id_, gist in changes.items():
+            if self._gists.pop(id_, None):
+                self._vectors = None
+            if gist:
+                self._gists[id_] = gist
+        if self._vectors is not None and (added := list(filter(None, changes.values()))):
+            self._rows, self._vectors = self._rows + added, np.vstack([self._vectors, _vectors_of(added)])
+
+
+def _vectors_of(gists: list[Gist]) -> Vectors:
+    return np.frombuffer(b"".join(gist.vector for gist in gists), STORED_AS).reshape(len(gists), -1).astype(np.float32)
+
+
+def _targets(gist: Gist, catalogue: Catalogue) -> dict[int, float]:
+    fits, unfit = ({catalogue.place(citation) for citation in cited} for cited in (gist.fits, gist.unfit))
+    known = [place for place in fits if place is not None]
+    return {place: _UNFIT for place in unfit if place is not None} | {place: 1 / len(known) for place in known}
+
+
+def _shared_words(texts: list[Terms]) -> Vectors:
+    """The cosine of each pair. A word counts by how rare it is among these, which is what tells them apart."""
+    _, columns, holders = np.unique(np.concatenate(texts), return_inverse=True, return_counts=True)
+    table = np.zeros((len(texts), len(holders)), np.float32)
+    table[np.repeat(range(len(texts)), list(map(len, texts))), columns] = np.log((len(texts) + 1) / holders)[columns]
+    shared = (table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-9))[:, holders > 1]
+    cosines = np.asarray(shared @ shared.T)
+    np.fill_diagonal(cosines, 1)
+    return cosines
