@@ -7,6 +7,7 @@ once, and one that is removed leaves no trace.
 from collections import defaultdict
 
 import numpy as np
+from numpy.typing import NDArray
 from redis import Redis
 
 from backends.encoders.inference import Vectors
@@ -22,6 +23,7 @@ _SHARPNESS, _WORDS_WEIGHT, _PENALTY = 3, 0.7, 1.0
 # How like the nearest lesson a question must be, for the lessons to count at all and to count in full.
 _STRANGE, _FAMILIAR = 0.35, 0.55
 _UNFIT = -0.5
+_CHECKED = 3  # so many of the best are fitted again without their strongest voter; the rest count as one voter's
 
 
 class Experience:
@@ -59,11 +61,17 @@ class Experience:
         gists, vectors = [self._rows[row] for row in nearest], np.vstack([self._vectors[nearest], vector])
         words = _shared_words([*(np.frombuffer(gist.terms, np.uint32) for gist in gists), np.unique(terms)])
         kernel = ridge.gaussian(vectors, vectors, _SHARPNESS) + _WORDS_WEIGHT * words
-        shares: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-        for gist, weight in zip(gists, trust * ridge.fit(kernel[:-1, :-1], kernel[-1, :-1], _PENALTY), strict=True):
+        targets: dict[int, Vectors] = defaultdict(lambda: np.zeros(len(gists), np.float32))
+        for row, gist in enumerate(gists):
             for place, target in _targets(gist, catalogue).items():
-                shares[place][gist.voter] += float(weight) * target
-        return {place: Vote(sum(by.values()), max(0, *by.values())) for place, by in shares.items()}
+                targets[place][row] = trust * target
+        voters, weights = np.array([gist.voter for gist in gists]), _weights(kernel, np.ones(len(gists), bool))
+        totals = {place: float(weights @ target) for place, target in targets.items()}
+        votes = {place: Vote(total, max(total, 0)) for place, total in totals.items()}
+        for place in sorted(totals, key=totals.__getitem__)[-_CHECKED:]:
+            others = voters != voters[(weights * targets[place]).argmax()]
+            votes[place] = Vote(totals[place], max(totals[place] - float(_weights(kernel, others) @ targets[place]), 0))
+        return votes
 
     def _take(self, changes: dict[str, Gist | None]) -> None:
         for id_, gist in changes.items():
@@ -73,6 +81,13 @@ class Experience:
                 self._gists[id_] = gist
         if self._vectors is not None and (added := list(filter(None, changes.values()))):
             self._rows, self._vectors = self._rows + added, np.vstack([self._vectors, _vectors_of(added)])
+
+
+def _weights(kernel: Vectors, counted: NDArray[np.bool_]) -> Vectors:
+    """How much each lesson says about the question, which is the kernel's last row."""
+    weights, rows = np.zeros(len(counted), np.float32), np.flatnonzero(counted)
+    weights[rows] = ridge.fit(kernel[np.ix_(rows, rows)], kernel[-1, rows], _PENALTY) if len(rows) else 0
+    return weights
 
 
 def _vectors_of(gists: list[Gist]) -> Vectors:
