@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from redis import Redis
 
-from backends.rows import read_rows
+from backends.rows import Row, read_rows
 from basics.text import clean, one_line
 from cases.events import Happened
 from cases.model import Case, Intent, Urgency
@@ -18,17 +18,18 @@ from judgement.said import what_was_said
 
 def read_examples(path: Path) -> list[Example]:
     """Raises at the first bad row, so that a file is learned whole or not at all."""
-    examples = []
-    for row in read_rows(path, "body", "intent"):
-        intent = row.label("intent", get_args(Intent))
-        if intent is None:
-            raise row.wrong("intent", f"one of {', '.join(get_args(Intent))}")
-        subject, body = one_line(row.text("subject")), clean(row.text("body")).strip()
-        if not (subject or body):
-            raise row.wrong("body", "the mail's text, since it has no subject")
-        urgency = cast(Urgency | None, row.label("urgency", get_args(Urgency)))
-        examples.append(Example(subject, body, cast(Intent, intent), urgency))
-    return examples
+    return [example_in(row) for row in read_rows(path, "body", "intent")]
+
+
+def example_in(row: Row) -> Example:
+    intent = row.label("intent", get_args(Intent))
+    if intent is None:
+        raise row.wrong("intent", f"one of {', '.join(get_args(Intent))}")
+    subject, body = one_line(row.text("subject")), clean(row.text("body")).strip()
+    if not (subject or body):
+        raise row.wrong("body", "the mail's text, since it has no subject")
+    urgency = cast(Urgency | None, row.label("urgency", get_args(Urgency)))
+    return Example(subject, body, cast(Intent, intent), urgency)
 
 
 def learn(redis: Redis, examples: Sequence[Example]) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cases.errors import SettingsError, TriageError
+from cases.errors import TriageError
 from desk import terminal
 from desk.commands import Json, day_option
 from worker.setup.settings_file import load_settings
@@ -38,22 +38,17 @@ def backtest(
     """Report what would have happened to past mail, beside the team's real answers. Nothing is sent or stored."""
     from desk.backtest_report import Report, check_output
     from desk.offline import offline_services
-    from worker.insight.backtest.archives import Account, Exports
+    from worker.insight.backtest.archives import open_archive
     from worker.insight.backtest.run import Backtest
 
     settings, day = load_settings(), since.date() if since else None
-    if sent and not paths:
-        raise SettingsError("--sent goes with an export. Name the customers' mail too, as PATH.")
-    if not paths and not settings.imap_url:
-        raise SettingsError("TRIAGE_IMAP_URL is not set. Set it, or name an mbox, a Maildir or .eml files.")
-    check_output(output)
     report = Report(model=settings.model)
-    if not settings.docs:
-        report.note("TRIAGE_DOCS is not set, so no question can be answered from an article.")
     with ExitStack() as stack:
+        archive = stack.enter_context(open_archive(settings, paths or [], sent or [], day, report.note))
+        check_output(output)
+        if not settings.docs:
+            report.note("TRIAGE_DOCS is not set, so no question can be answered from an article.")
         services = stack.enter_context(offline_services(settings))
-        exports = Exports(paths, sent or [], report.note) if paths else None
-        archive = exports or stack.enter_context(Account(settings, day, report.note))
         finished = _run(stack.enter_context(Backtest(services, archive, report.note)), report, day, limit, as_json)
         report.write(output)
     (terminal.warn if as_json else terminal.say)(f"{report.summary()}\nThe report is {output.resolve()}")

@@ -1,16 +1,19 @@
-"""Commands that teach the classifier."""
+"""Commands that teach: from past answers, labelled mail or a correction."""
 
 from collections import Counter
+from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from cases.errors import SettingsError
 from cases.model import Intent, Urgency
 from desk import views
-from desk.commands import Json, print_result
+from desk.commands import Json, day_option, print_result
 from desk.commands.reviewing import CaseId, at_the_desk
 from desk.connections import open_store
+from desk.terminal import warn
 from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
@@ -18,20 +21,63 @@ app = typer.Typer()
 
 @app.command()
 def learn(
-    file: Annotated[Path, typer.Argument(help="JSON Lines or CSV: subject, body, intent and, if known, urgency.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE | PATH...]",
+            help="JSON Lines or CSV: subject, body, and either answer and date, or intent and, if known, urgency. "
+            "With --mail: mbox, Maildir or .eml, and by default the IMAP account.",
+        ),
+    ] = None,
+    mail: Annotated[bool, typer.Option("--mail", help="Learn from past mail and the team's answers to it.")] = False,
+    sent: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", exists=True, help="An export of the team's own mail.")
+    ] = None,
+    since: Annotated[datetime | None, day_option("Only mail from this day on.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Teach the classifier from labelled mail."""
-    from desk import teaching
+    """Learn from the team's past answers, or teach the classifier from labelled mail."""
+    if mail:
+        _learn_mail(paths or [], sent or [], since.date() if since else None, as_json)
+    elif sent or since:
+        raise SettingsError("--sent and --since go with --mail. Add it, or leave them out.")
+    elif not paths or len(paths) > 1:
+        raise SettingsError("Name one FILE of JSON Lines or CSV, or add --mail to learn from mail.")
+    else:
+        _learn_file(paths[0], as_json)
 
-    examples = teaching.read_examples(file)
-    with open_store(load_settings()) as (store, _):
-        learned = teaching.learn(store.redis, examples)
-    distinct = {example.key: example.intent for example in examples}
+
+def _learn_file(file: Path, as_json: bool) -> None:
+    from desk import past_answers, teaching
+
+    taught, lines = past_answers.read_taught(file), []
+    distinct = {example.key: example.intent for example in taught.examples}
     intents = dict(sorted(Counter(distinct.values()).items()))
-    counts = ", ".join(f"{count} {intent}" for intent, count in intents.items())
-    text = f"Rows read: {len(examples)} ({counts}). New or changed examples: {learned}."
-    print_result(as_json, {"rows": len(examples), "learned": learned, "intents": intents}, text)
+    result: dict[str, Any] = {"rows": taught.rows, "learned": 0, "intents": intents}
+    with open_store(load_settings()) as (store, settings):
+        if taught.examples:
+            result["learned"] = learned = teaching.learn(store.redis, taught.examples)
+            counts = ", ".join(f"{count} {intent}" for intent, count in intents.items())
+            lines.append(f"Rows read: {len(taught.examples)} ({counts}). New or changed examples: {learned}.")
+        if taught.exchanges:
+            tally = past_answers.learn_answers(store.redis, settings, taught.exchanges, len(taught.exchanges))
+            result |= {"learned": result["learned"] + tally.learned.total(), "answers": past_answers.as_json(tally)}
+            lines.append(past_answers.as_text(tally))
+    print_result(as_json, result, "\n".join(lines))
+
+
+def _learn_mail(paths: list[Path], sent: list[Path], since: date | None, as_json: bool) -> None:
+    from desk import past_answers
+    from worker.insight.backtest.archives import open_archive
+
+    if missing := [path for path in paths if not path.exists()]:
+        raise SettingsError(f"{missing[0]} does not exist. Name an mbox, a Maildir or .eml files.")
+    settings = load_settings()
+    with open_archive(settings, paths, sent, since, warn) as archive, open_store(settings) as (store, _):
+        tally = past_answers.learn_from_mail(store.redis, settings, archive, since)
+    answers = past_answers.as_json(tally)
+    result = {"rows": tally.read, "learned": tally.learned.total(), "intents": {}, "answers": answers}
+    print_result(as_json, result, past_answers.as_text(tally))
 
 
 @app.command()

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
-from cases.errors import TriageError
+from cases.errors import SettingsError, TriageError
 from mail.reading.files import locate_mail
 from mail.reading.headers import decode_words, read_headers
 from mail.reading.parse import MAX_BYTES
@@ -159,7 +159,7 @@ class Account(ExitStack):
 
     def _fetch(self, folder: str, uid: int) -> bytes:
         if not (fetched := self._open(folder).fetch(uid, MAX_BYTES)):
-            raise TriageError("It was moved or deleted while the backtest ran.")
+            raise TriageError("It was moved or deleted while the mail was being read.")
         if not fetched.whole:
             raise _too_large()
         return fetched.raw
@@ -169,6 +169,22 @@ class Account(ExitStack):
         if folder != self._selected:
             self._selected, uidvalidity = "", self._inbox.select(folder)
             if self._uidvalidities.setdefault(folder, uidvalidity) != uidvalidity:
-                raise TriageError(f"{self._server} renumbered {folder} while the backtest ran.")
+                raise TriageError(f"{self._server} renumbered {folder} while the mail was being read.")
             self._selected = folder
         return self._inbox
+
+
+@contextmanager
+def open_archive(
+    settings: Settings, paths: Sequence[Path], sent: Sequence[Path], since: date | None, note: Note
+) -> Iterator[Archive]:
+    """The exports, or without any the IMAP account."""
+    if paths:
+        yield Exports(paths, sent, note)
+    elif sent:
+        raise SettingsError("--sent goes with an export. Name the customers' mail too, as PATH.")
+    elif not settings.imap_url:
+        raise SettingsError("TRIAGE_IMAP_URL is not set. Set it, or name an mbox, a Maildir or .eml files.")
+    else:
+        with Account(settings, since, note) as account:
+            yield account
