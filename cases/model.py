@@ -17,6 +17,7 @@ from cases.lifecycle import UNANSWERED as UNANSWERED
 from cases.lifecycle import Status as Status
 
 SYSTEM = "triage"
+SAVED = "answer:"  # before its id, a saved answer's name among the articles
 # A paused reply sleeps until it is woken, so that thousands of them cost the workers nothing.
 UNTIL_RESUMED = 1e10
 

@@ -16,10 +16,13 @@ from backends.knowledge.database import is_damage
 from backends.knowledge.excerpt import best_sections
 from backends.knowledge.folder import printable, scan
 from backends.knowledge.index import Index, Progress, Shelf, load_article, stored_problems
+from backends.knowledge.preferring import with_saved_preferred
 from backends.knowledge.query import parse_query
+from backends.knowledge.saved import SavedShelf
 from cases.errors import Transient
 from cases.holds import Hold
 from cases.model import Source
+from cases.storage.answers import SavedAnswers
 
 T = TypeVar("T")
 
@@ -40,9 +43,16 @@ class Found:
 class KnowledgeBase:
     """Keep one for the life of a process: it holds the vectors in memory between searches."""
 
-    def __init__(self, folder: Path | None, index_folder: Path, voters: ranking.Voters | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path | None,
+        index_folder: Path,
+        voters: ranking.Voters | None = None,
+        answers: SavedAnswers | None = None,
+    ) -> None:
         """`voters`: what the team's own answers have taught."""
         self.voters = voters
+        self._saved = SavedShelf(answers)
         self._folder = folder
         self._index_folder = index_folder
         self._index = Index(folder or Path(), index_folder)
@@ -73,21 +83,21 @@ class KnowledgeBase:
 
     def search(self, query: str, only: str = "") -> Found:
         """With `only`, a reviewer has said which article answers."""
-        if self._folder is None:
+        if self._folder is None and not self._saved.current():
             return Found([], False, False)
         asked = parse_query(query)
 
         def look_up(shelf: Shelf | None, database: sqlite3.Connection) -> list[ranking.Match]:
             return ranking.candidates(shelf, database, asked, self.voters, only) if shelf and asked.whole else []
 
-        matches = self._on_shelf(look_up)
+        matches = with_saved_preferred(self._on_shelf(look_up))
         chance = confidence(matches)
         answerable = bool(matches) if only else chance >= LIKELY
         may_answer = any(match.score >= MAY_ANSWER for match in matches)
         sections = best_sections(matches[0], with_care=answerable) if matches else []
         sources: list[Source] = []
         for match in matches[:_SOURCES]:
-            text = match.passage.text if sources else sections[0]
+            text = match.saved.text if match.saved else match.passage.text if sources else sections[0]
             sources.append(Source(article=match.name, title=match.article.title, text=text, url=match.article.url))
         return Found(sources, answerable, chance >= SURE, NEAR <= chance < LIKELY, tuple(sections), chance, may_answer)
 
@@ -112,7 +122,7 @@ class KnowledgeBase:
             if stamps is not None:
                 self._index.update(database, stamps, None)
             database.execute("BEGIN")  # whatever other processes write meanwhile
-            return work(self._index.shelf(database) if self._folder else None, database)
+            return work(self._saved.beside(self._index.shelf(database) if self._folder else None), database)
 
         return self._use(in_one_view)
 

@@ -9,8 +9,9 @@ from backends.knowledge import ranking
 from backends.knowledge.citing import LINK, link_names
 from backends.knowledge.confidence import LIKELY, confidence
 from backends.knowledge.index import Shelf
+from backends.knowledge.preferring import with_saved_preferred
 from backends.knowledge.query import Query, parse_query
-from backends.knowledge.words import terms_of
+from backends.knowledge.words import repeats, terms_of
 from cases.storage.lessons import Citation
 
 _MOST_LINKS = 20
@@ -38,11 +39,14 @@ def basis_of(answer: str, named: Sequence[str], shelf: Shelf | None, database: s
 
     if vouched := [shelf.names.index(name) for name in named if name in shelf.names]:
         return of(vouched, "reviewer")
+    words = frozenset(terms_of(LINK.sub("", answer)).tolist()) if shelf.saved else frozenset()
+    if repeated := [place for place, saved in shelf.saved.items() if repeats(words, saved.words)]:
+        return of([max(repeated, key=lambda place: len(words & shelf.saved[place].words))], "wording")
     if linked := [place for place in map(shelf.catalogue.place, links) if place is not None]:
         return of(linked, "link")
     query = parse_query("\n" + LINK.sub("", answer))
     if len(terms := terms_of(query.whole)) >= _FEWEST_WORDS and shelf.words.cosines(terms).max() >= _WORTH_A_SEARCH:
-        matches = ranking.candidates(shelf, database, Query(query.whole, query.whole))
+        matches = with_saved_preferred(ranking.candidates(shelf, database, Query(query.whole, query.whole)))
         if confidence(matches) >= LIKELY:
             return of([matches[0].place], "wording")
     return Basis([], links, "")

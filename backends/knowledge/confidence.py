@@ -26,6 +26,7 @@ def confidence(matches: list[Match]) -> float:
     if not matches:
         return 0.0
     best, *others = matches
+    others = [other for other in others if other.place not in best.allies]
     # A copy of the article, say in another format, is no rival.
     rivals = [other.score for other in others if float(other.vector @ best.vector) < _SAME_TEXT]
     voted = max(0, *(match.vote.total for match in matches))

@@ -26,6 +26,8 @@ _LINK = re.compile(r"https?://\S+")
 
 def best_sections(match: Match, with_care: bool) -> list[str]:
     """The best whole section, then any that the encoders cannot tell from it. Without care, the reranker is spared."""
+    if match.saved:
+        return [match.saved.text]
     start = max(int(match.similarities.argmax()) - _REACH, 0)
     passages = match.article.passages
     sections = sections_of(passages[start : start + 2 * _REACH])

@@ -22,7 +22,7 @@ from backends.knowledge.embeddings import MODEL, STORED_AS, Embeddings
 from backends.knowledge.folder import printable
 from backends.knowledge.passages import Passage, cut
 from backends.knowledge.reading import read
-from backends.knowledge.words import WordIndex, terms_of
+from backends.knowledge.words import Terms, WordIndex, terms_of
 
 Progress = Callable[[int, int], None]
 
@@ -59,6 +59,18 @@ def load_article(folder: Path, path: str) -> Article:
 
 
 @dataclass(frozen=True)
+class Saved:
+    """A saved answer as it is searched."""
+
+    article: Article
+    text: str
+    questions: int  # how many of the first passages are its title and its questions
+    says: Vectors  # of the other passages
+    links: frozenset[int]  # the places of the articles that it links
+    words: frozenset[int]  # the terms of its text
+
+
+@dataclass(frozen=True)
 class Shelf:
     """What ranking needs of every readable article, in memory."""
 
@@ -69,6 +81,8 @@ class Shelf:
     starts: NDArray[np.intp]  # where each article's passages begin, and the last one's end
     centres: Vectors  # of each article's passages
     words: WordIndex
+    terms: list[Terms]
+    saved: dict[int, Saved] = field(default_factory=dict)  # by place; they follow the articles, and have no ids
 
 
 class Index:
@@ -132,8 +146,8 @@ class Index:
             vectors = np.frombuffer(stored, STORED_AS).reshape(starts[-1], -1).astype(np.float32)
             sums = np.add.reduceat(vectors, starts[:-1])
             centres = sums / np.linalg.norm(sums, axis=1, keepdims=True)
-            words = WordIndex([np.frombuffer(stored, np.uint32) for stored in terms])
-            self._shelf = Shelf(list(ids), names, catalogue, vectors, starts, centres, words)
+            words = [np.frombuffer(stored, np.uint32) for stored in terms]
+            self._shelf = Shelf(list(ids), names, catalogue, vectors, starts, centres, WordIndex(words), words)
         return self._shelf
 
 

@@ -10,7 +10,7 @@ from backends.encoders import inference as encoders
 from backends.encoders.inference import Vectors
 from backends.knowledge.citing import Catalogue
 from backends.knowledge.embeddings import MODEL
-from backends.knowledge.index import Article, Shelf, stored_article
+from backends.knowledge.index import Article, Saved, Shelf, stored_article
 from backends.knowledge.passages import Passage
 from backends.knowledge.query import Query
 from backends.knowledge.words import Terms, terms_of
@@ -47,6 +47,8 @@ class Match:
     name: str = ""
     place: int = 0  # on the shelf
     vote: Vote = _NO_VOTE
+    saved: Saved | None = None
+    allies: frozenset[int] = frozenset()  # the places of those that give the same answer
 
     @property
     def passage(self) -> Passage:
@@ -78,9 +80,13 @@ def candidates(
     matches = []
     for place in map(int, order[:CANDIDATES]):
         rows = slice(*shelf.starts[place : place + 2])
-        article, vector = stored_article(database, shelf.ids[place]), shelf.vectors[rows][similarities[rows].argmax()]
+        saved = shelf.saved.get(place)
+        article = saved.article if saved else stored_article(database, shelf.ids[place])
+        # Two saved answers to one question are rivals, unless they also say the same.
+        vector = saved.says[0] if saved else shelf.vectors[rows][similarities[rows].argmax()]
         name, vote = shelf.names[place], votes.get(place, _NO_VOTE)
-        matches.append(Match(article, question, similarities[rows], vector, float(scores[place]), name, place, vote))
+        score = float(scores[place])
+        matches.append(Match(article, question, similarities[rows], vector, score, name, place, vote, saved))
     return matches
 
 

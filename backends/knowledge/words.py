@@ -31,6 +31,11 @@ def terms_of(text: str) -> Terms:
     return np.sort(np.array([zlib.crc32(stem(word).encode()) for word in telling_words(text)], np.uint32))
 
 
+def repeats(reply: frozenset[int], text: frozenset[int]) -> bool:
+    """Whether a reply has most of a text's terms, and not so many others that it might have them by chance."""
+    return len(reply & text) >= max(0.7 * len(text), 0.3 * len(reply), 4)
+
+
 class WordIndex:
     def __init__(self, texts: Sequence[Terms]) -> None:
         counted = [np.unique(terms, return_counts=True) for terms in [*texts, np.zeros(0, np.uint32)]]

@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 from basics.text import clean
 from cases.errors import NeedsPerson
 from cases.holds import Hold, Trait, having
-from cases.model import Source, Writer
+from cases.model import SAVED, Source, Writer
 from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.nodes.preparing import acknowledgement, grounded, next_to_draft
@@ -107,6 +107,8 @@ def _settled(request: Request, earlier: list[Request], state: State, context: Co
 
 
 def _worth_the_model(request: Request, state: State, context: Context) -> bool:
+    if not request["note"] and _sources(request)[0].article.startswith(SAVED):
+        return False
     if PROFILES[context.policy.model_profile].writes(request["note"]):
         return True
     if state["language"] not in (None, "en") or _quoted(request)["faults"]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from basics.courtesies import REGARDS, without_greeting
 from basics.sentences import sentence_starts
-from cases.model import Intent, Source
+from cases.model import SAVED, Intent, Source
 from judgement.answering.names import first_name
 
 
@@ -30,6 +30,11 @@ class Answer(NamedTuple):
     intent: Intent = "question"
     quoted: bool = False  # the body is the source's own words
     opening: str = ""  # the model's sentence above a quotation
+
+    @property
+    def article(self) -> Source | None:
+        """A saved answer is the team's own reply: it is not introduced or linked, and its title is for the team."""
+        return None if self.source and self.source.article.startswith(SAVED) else self.source
 
 
 # Our own words head each answer: the customer's, repeated in a reply, would let a forger mail anything to anyone.
@@ -131,13 +136,13 @@ def compose(answers: list[Answer], voice: Voice, *, name: str, language: str | N
     if len(answers) == 1:
         (answer,) = answers
         body = answer.body or phrases.looking_into_it
-        if answer.quoted and answer.source:
-            body = quotation(answer.source.model_copy(update={"text": body}), language)
+        if answer.quoted and answer.article:
+            body = quotation(answer.article.model_copy(update={"text": body}), language)
         paragraphs = [f"{answer.opening} {body}".strip(), *_references(answer, phrases)]
     else:  # only English mail is split
         paragraphs = []
         for number, answer in enumerate(answers, 1):
-            heading = f"{number}. {answer.source.title if answer.source else _HEADINGS[answer.intent]}"
+            heading = f"{number}. {answer.article.title if answer.article else _HEADINGS[answer.intent]}"
             # Underlined, or it would read as one of the numbered steps around it.
             paragraphs += [f"{heading}\n{'-' * min(len(heading), 72)}", answer.opening]
             paragraphs += [answer.body or "We are looking into this.", *_references(answer, phrases)]
@@ -159,7 +164,7 @@ def _each_once(answers: list[Answer]) -> list[Answer]:
 
 def _references(answer: Answer, phrases: _Phrases) -> list[str]:
     # A quotation has named its article already.
-    where = answer.source and (answer.source.url or ("" if answer.quoted else answer.source.title))
+    where = answer.article and (answer.article.url or ("" if answer.quoted else answer.article.title))
     lines = [f"{phrases.more}: {where}"] if where else []
     if answer.ticket and answer.ticket not in answer.body:
         lines.append(f"{phrases.ticket} {answer.ticket}.")

@@ -6,6 +6,7 @@ from backends.bugs import Bugs
 from backends.knowledge import KnowledgeBase
 from backends.language_model import Model, OllamaModel
 from cases.records import Records
+from cases.storage.answers import SavedAnswers
 from graph.context import Context, Gate, Policy, Team
 from judgement.answering.profiles import PROFILES
 from judgement.answering.wording import Voice
@@ -18,7 +19,9 @@ from worker.setup.settings import Settings
 
 
 def open_docs(settings: Settings, redis: Redis | None = None) -> KnowledgeBase:
-    return KnowledgeBase(settings.docs, settings.home / "index", Experience(redis))
+    return KnowledgeBase(
+        settings.docs, settings.home / "index", Experience(redis), SavedAnswers(redis) if redis else None
+    )
 
 
 def open_model(settings: Settings) -> Model:

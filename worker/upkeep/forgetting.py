@@ -17,6 +17,7 @@ from cases.lifecycle import Move
 from cases.mentions import ERASED, Mentions
 from cases.model import IN_PROGRESS, Case, Mail, Status
 from cases.storage import keys
+from cases.storage.answers import SavedAnswer, SavedAnswers
 from cases.storage.batches import forget_cases
 from cases.storage.disk import rewrite_files
 from cases.storage.examples import Example, Examples, text_key
@@ -25,6 +26,7 @@ from cases.storage.lessons import Lessons
 from cases.storage.limits import forget_limit, sender_limit_name
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
+from judgement.learned.teaching import lesson_id
 from judgement.said import what_was_said
 from worker.health.alerts.memory import forget_told
 from worker.setup.bugs import open_bugs
@@ -95,14 +97,37 @@ def _erase_examples(redis: Redis, person: Mentions, cases: list[Case]) -> int:
 
 def _erase_lessons(redis: Redis, person: Mentions, cases: list[Case]) -> int:
     lessons, theirs = Lessons(redis), _their_texts(person, cases)
-    erased = [
-        lesson.id
+    erased = {
+        lesson.id: lesson.gist.voter
         for lesson in lessons.each(lessons.ids())
         if person.in_text(f"{lesson.sender}\n{lesson.subject}\n{lesson.body}\n{lesson.answer}")
         or (not lesson.sender and text_key(lesson.subject, lesson.body) in theirs)
-    ]
+    }
+    # First, since only the lessons tell whose questions those are.
+    answers = _erase_from_answers(redis, person, {lesson_id(person.address), *erased.values()})
     lessons.remove(erased)
-    return len(erased)
+    return len(erased) + answers
+
+
+def _erase_from_answers(redis: Redis, person: Mentions, askers: set[str]) -> int:
+    """A saved answer is the team's and stays, without their questions. One that named them must be reworded."""
+
+    def take_out(answer: SavedAnswer) -> None:
+        kept = [q for q in answer.questions if answer.askers.get(q) not in askers and not person.in_text(q)]
+        answer.questions, answer.askers = kept, {q: asker for q, asker in answer.askers.items() if q in kept}
+        answer.retired |= person.in_text(answer.text)
+        for name, value in person.taken_out_of(answer):
+            setattr(answer, name, value)
+
+    answers = SavedAnswers(redis)
+    theirs = [
+        answer.id
+        for answer in answers.listed(retired_too=True)
+        if askers.intersection(answer.askers.values()) or person.taken_out_of(answer) != answer
+    ]
+    for id_ in theirs:
+        answers.update(id_, take_out)
+    return len(theirs)
 
 
 def _erase_case(store: CaseStore, person: Mentions, case_id: str, erased: Erased) -> bool:

@@ -1,0 +1,74 @@
+"""Puts the saved answers on the shelf beside the articles.
+
+That happens in memory only. The index file is shared with processes that use another Redis, or none.
+"""
+
+import numpy as np
+
+from backends.encoders.inference import Vectors
+from backends.knowledge.blocks import Block
+from backends.knowledge.citing import LINK, Catalogue, link_names
+from backends.knowledge.embeddings import STORED_AS, Embeddings
+from backends.knowledge.index import Article, Saved, Shelf
+from backends.knowledge.passages import Passage, cut
+from backends.knowledge.words import WordIndex, terms_of
+from cases.storage.answers import SavedAnswer, SavedAnswers
+
+
+class SavedShelf:
+    def __init__(self, store: SavedAnswers | None) -> None:
+        self._store, self._version = store, b""
+        self._answers: list[SavedAnswer] = []
+        self._vectors: dict[str, bytes] = {}
+        self._joined: tuple[Shelf | None, Shelf] | None = None
+
+    def current(self) -> list[SavedAnswer]:
+        """Costs one HGET while nothing changes."""
+        if self._store and (version := self._store.version()) != self._version:
+            self._answers, self._version, self._joined = self._store.listed(), version, None
+        return self._answers
+
+    def beside(self, articles: Shelf | None) -> Shelf | None:
+        if not (answers := self.current()):
+            return articles
+        if self._joined is None or self._joined[0] is not articles:
+            self._joined = articles, self._join(articles, answers)
+        return self._joined[1]
+
+    def _join(self, articles: Shelf | None, answers: list[SavedAnswer]) -> Shelf:
+        entries = list(map(_as_article, answers))
+        texts = [[passage.searched("") for passage in entry.passages] for entry in entries]
+        vectors = self._embedded(texts)
+        terms = [terms_of("\n".join(own)) for own in texts]
+        sums = np.array([own.sum(axis=0) for own in vectors])
+        centres, counts = sums / np.linalg.norm(sums, axis=1, keepdims=True), list(map(len, vectors))
+        names = [answer.name for answer in answers]
+        citations, saved = [[name] for name in names], {}
+        for place, (answer, entry, own) in enumerate(
+            zip(answers, entries, vectors, strict=True), len(articles.names) if articles else 0
+        ):
+            links = [articles.catalogue.place(link_names(url)) for url in LINK.findall(answer.text)] if articles else []
+            linked, asked = frozenset(link for link in links if link is not None), 1 + len(answer.questions)
+            words = frozenset(terms_of(LINK.sub("", answer.text)).tolist())
+            saved[place] = Saved(entry, answer.text, asked, own[asked:], linked, words)
+        if articles:
+            names, citations = articles.names + names, [*articles.catalogue.citations, *citations]
+            vectors, terms = [articles.vectors, *vectors], articles.terms + terms
+            centres, counts = np.vstack([articles.centres, centres]), [*np.diff(articles.starts), *counts]
+        ids, starts = articles.ids if articles else [], np.cumsum([0, *counts])
+        return Shelf(
+            ids, names, Catalogue(citations), np.vstack(vectors), starts, centres, WordIndex(terms), terms, saved
+        )
+
+    def _embedded(self, texts: list[list[str]]) -> list[Vectors]:
+        wanted, embeddings = {text for own in texts for text in own}, Embeddings()
+        new = list(wanted - self._vectors.keys())
+        known = self._vectors | dict(zip(new, embeddings.of(new), strict=True))
+        embeddings.save()
+        self._vectors = {text: known[text] for text in wanted}
+        return [np.array([np.frombuffer(known[text], STORED_AS) for text in own], np.float32) for own in texts]
+
+
+def _as_article(answer: SavedAnswer) -> Article:
+    asked = [Passage("", question) for question in (answer.title, *answer.questions)]
+    return Article(answer.name, answer.title, passages=asked + cut([Block(answer.text)]))

@@ -1,0 +1,1 @@
+"""Saved answers that the team's replies suggest."""
