@@ -51,15 +51,24 @@ def read_taught(path: Path) -> Taught:
             raise SettingsError(f"{lacking.place} has no intent and no answer. Each row needs body, and one of those.")
         return Taught(len(rows), list(map(example_in, rows)), [])
     examples = [example_in(row) for row in rows if row.text("intent")]
+    try:
+        return Taught(len(rows), examples, _exchanges(rows))
+    except SettingsError as error:
+        if len(examples) < len(rows):
+            raise
+        warn(f"Only the intents are learned, and not the answers. {error}")  # such a file is good as labelled mail
+        return Taught(len(rows), examples, [])
+
+
+def _exchanges(rows: list[Row]) -> list[Exchange]:
     answered = [row for row in rows if not row.text("intent") or (row.text("date") and row.text("answer"))]
     dates, today = read_dates(answered, "date"), now()
     if undated := dates.count(None):
         warn(f"Rows with no date, which count as today's: {undated:,}.")
-    exchanges = [
+    return [
         Exchange(one_line(row.text("subject")), _text(row, "body"), _text(row, "answer"), min(at or today, today), who)
         for row, at, who in zip(answered, dates, map(_sender, answered), strict=True)
     ]
-    return Taught(len(rows), examples, exchanges)
 
 
 def _text(row: Row, name: str) -> str:

@@ -14,6 +14,7 @@ from cases.model import now
 from cases.storage.lessons import Lessons
 from desk import teaching
 from desk.cli import build_app
+from desk.past_answers import read_taught
 from judgement.learned.teaching import Exchange
 from tests.support.basics import BILLING, QUESTION, UNDOCUMENTED, make_mail
 from tests.worker.insight.test_backtest import answer, ask, write_mbox
@@ -115,6 +116,15 @@ def test_mail_teaches_only_what_a_person_answered(learn, office, values, account
 def test_a_wrong_call_names_its_remedy(learn, arguments, said):
     with pytest.raises(SettingsError, match=said):
         learn(*arguments)
+
+
+def test_labelled_mail_is_still_learned_if_its_dates_are_unclear(tmp_path, capsys):
+    (file := tmp_path / "mail.csv").write_text("body,intent,answer,date\nIt broke,bug,Sorry,1/2/2024\n")
+    taught = read_taught(file)
+    assert (len(taught.examples), taught.exchanges) == (1, []) and "line 2" in capsys.readouterr().err
+    file.write_text("body,intent,answer,date\nIt broke,,Sorry,1/2/2024\n")
+    with pytest.raises(SettingsError, match="line 2"):
+        read_taught(file)
 
 
 def dates(*texts):
