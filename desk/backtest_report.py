@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,11 +16,14 @@ from cases.holds import Hold, Trait, explain
 from cases.model import now
 from desk.terminal import warn
 from desk.views import share
+from worker.insight.backtest.additions import Gap, best_additions
 from worker.insight.backtest.outcome import Outcome
+from worker.insight.likeness import IN_WORDS
 
 _MAX_NOTES = 20
 _MAX_GROUPED = 3000
 _TROUBLES = [hold for hold in Hold if Trait.TROUBLE in hold.traits]
+_grouped = lru_cache(1)(group_questions)  # the page and the summary both need it
 
 
 def check_output(path: Path) -> None:
@@ -37,6 +41,10 @@ def _is_replaceable(path: Path) -> bool:
         return path.suffix.lower() in (".html", ".htm") or file.read(14).lower() in (b"", b"<!doctype html")
 
 
+def _out_of(count: int, total: int) -> str:
+    return f"{count:,} of {total:,} ({share(count, total)})"
+
+
 @dataclass
 class Report:
     model: str
@@ -52,7 +60,12 @@ class Report:
     def summary(self) -> str:
         total = len(self.outcomes)
         rows = [f"  {label:<32}{len(some):>6,} {share(len(some), total):>5}" for _, label, some in self._kinds()]
-        return "\n".join([f"Judged as in auto mode: {total:,}. Nothing was sent or stored.", *rows, *self._troubles()])
+        lines = [f"Judged as in auto mode: {total:,}. Nothing was sent or stored.", *rows, *self._troubles()]
+        lines += ["", *self._findings()]
+        if additions := best_additions(self.outcomes, self._gaps()):
+            lines += ["", "Articles and saved answers that would add most, by the number of questions:"]
+            lines += [f'{one.count:>6,}  {one.what}: "{one.about}"' for one in additions]
+        return "\n".join(lines)
 
     def write(self, path: Path) -> None:
         page, path = self._page(), path.resolve()
@@ -78,6 +91,27 @@ class Report:
             for kind, label in labels.items()
         ]
 
+    def _findings(self) -> list[str]:
+        asked = [one for one in self.outcomes if one.outcome != "ignored"]
+        answered = [one for one in asked if one.reply_kind == "article"]
+        known = max((one.learned_from for one in asked), default=0)
+        lines = [
+            f"Each question was judged after learning from the answers that the team had given by then: "
+            f"up to {known:,}."
+            if known
+            else "No earlier answer of the team's was found to learn from, so this rests on the articles alone.",
+            f"{_out_of(len(answered), len(asked))} questions would have been answered from an article, unseen.",
+        ]
+        held = [one for one in asked if one.outcome == "held" and one.articles]
+        for some, name in ((answered, "those replies"), (held, "the drafts from an article that were held")):
+            if found := Counter(one.likeness for one in some if one.likeness):
+                lines.append(
+                    f"Of {name}, {found.total():,} can be compared with the team's answer: "
+                    f"{_out_of(found['same_article'], found.total())} rest on the same article, "
+                    f"{found['other_article']:,} on another, and for {found['theirs_on_none']:,} the team used none."
+                )
+        return lines
+
     def _troubles(self) -> list[str]:
         lines = []
         for hold in _TROUBLES:
@@ -87,12 +121,12 @@ class Report:
                 lines.append(f"{len(hit):,} of {len(self.outcomes):,} held: {why.rstrip('.')}.{remedy}")
         return lines
 
-    def _gaps(self) -> list[list[tuple[str, Outcome]]]:
+    def _gaps(self) -> list[Gap]:
         asked = [(text, one) for one in self.outcomes for text in one.not_in_docs]
         if len(asked) > _MAX_GROUPED:
             self.note(f"Of {len(asked):,} questions that the docs lack, the newest {_MAX_GROUPED:,} are grouped.")
         try:
-            groups = group_questions([text for text, _ in asked[:_MAX_GROUPED]])
+            groups = _grouped(tuple(text for text, _ in asked[:_MAX_GROUPED]))
         except TriageError as error:
             self.note(f"The questions that the docs lack could not be grouped. {error}")
             groups = [[place] for place in range(len(asked))]
@@ -120,6 +154,9 @@ class Report:
             alone=Counter(one.holds[0] for one in held if len(one.holds) == 1),
             ignored_because=Counter(one.reason for one in self.outcomes if one.reason).most_common(),
             gaps=gaps,
+            findings=self._findings(),
+            additions=best_additions(self.outcomes, gaps),
+            in_words=IN_WORDS,
             share=share,
             explain=explain,
         )

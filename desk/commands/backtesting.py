@@ -44,7 +44,8 @@ def backtest(
     settings, day = load_settings(), since.date() if since else None
     report = Report(model=settings.model)
     with ExitStack() as stack:
-        archive = stack.enter_context(open_archive(settings, paths or [], sent or [], day, report.note))
+        # All of it, since the mail before --since is learned from.
+        archive = stack.enter_context(open_archive(settings, paths or [], sent or [], None, report.note))
         check_output(output)
         if not settings.docs:
             report.note("TRIAGE_DOCS is not set, so no question can be answered from an article.")
@@ -71,6 +72,7 @@ def _run(test: "Backtest", report: "Report", since: date | None, limit: int, as_
         if not (questions := test.choose(since, limit)):
             period = f" from {since} on" if since else ""
             raise TriageError(f"No customer's mail{period} was found, so there is no report.")
+        test.learn(bar.track(test.to_learn(questions), description="Learning"))
         terminal.warn(f"Questions to judge: {len(questions):,}. Ctrl-C stops early, and still writes the report.")
         # In a thread, because the model's client puts Ctrl-C off until it has its answer.
         judging = ThreadPoolExecutor(1)

@@ -11,11 +11,13 @@ from typer.testing import CliRunner
 
 from backends.encoders.grouping import group_questions
 from cases.errors import SettingsError, TriageError
+from cases.storage.lessons import Lessons
 from desk.cli import build_app
 from mail.reading.files import locate_mail
 from mail.reading.isolated import IsolatedParser
 from mail.reading.parse import parse_mail
 from tests.support.basics import ADDRESS, BILLING, BUG, QUESTION, UNDOCUMENTED, eventually, make_mail, parse
+from tests.worker.learning.test_daily import ACCOUNTANT, EXPORT, LINK, teach
 from worker.insight.backtest import archives
 
 START = datetime(2024, 3, 1, 9, tzinfo=UTC)
@@ -67,6 +69,7 @@ def backtest(values, tmp_path, monkeypatch):
         arguments += [str(write_mbox(tmp_path / "all.mbox", *mails))] if mails else []
         result = CliRunner().invoke(build_app(), ["backtest", "--json", *arguments], catch_exceptions=False)
         assert result.exit_code == 0, result.stderr
+        run.said = result.stderr
         run.page = lxml.html.parse(tmp_path / "backtest.html").getroot()
         run.text = " ".join(run.page.text_content().split())
         return [json.loads(line) for line in reversed(result.stdout.splitlines())]
@@ -224,3 +227,21 @@ def test_questions_are_grouped_by_meaning_with_the_largest_group_first():
     groups = group_questions(texts)
     assert [sorted(group) for group in groups] == [[1, 3, 4], [0, 2], [5]]
     assert (group_questions([]), group_questions([""]), group_questions(["a", "a"])) == ([], [[0]], [[0, 1]])
+
+
+def test_each_question_is_judged_with_the_earlier_answers_only(backtest, office):
+    teach(office, ACCOUNTANT, LINK, "uvwxyz")  # stored, and so perhaps made of the judged answers
+    asked = [ask(ACCOUNTANT, 24 * day, f"day{day}") for day in range(7)]
+    mails = [*asked, *(answer(question, LINK, 24 * day + 1) for day, question in enumerate(asked))]
+    mails += [locks := ask(UNDOCUMENTED, -9), answer(locks, "Sorry, no.", -8)]
+    before = Lessons(office.redis).ids()
+
+    _, *rows = backtest(*mails)
+
+    assert [row["learned_from"] for row in rows] == [1, 2, 3, 4, 5, 6, 7]
+    assert "no_docs" in rows[0]["holds"] and rows[0]["team_articles"] == [EXPORT]
+    assert (rows[-1]["articles"][0], rows[-1]["likeness"]) == (EXPORT, "same_article")
+    for words in ("up to 7", "(100%) rest on the same article", f"words into {EXPORT}", "Save the team's answer"):
+        assert words in backtest.text and words in backtest.said
+    assert backtest(*mails, "--limit", 1) == rows[-1:]
+    assert Lessons(office.redis).ids() == before

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from cases.holds import Hold, Trait, explain, having
 from cases.model import Case, Intent, Mail, Status, Urgency
+from worker.insight.likeness import Likeness, drafted_from, likeness
 
 _MAX_TEXT = 8000
 _MAX_IGNORED_TEXT = 300  # there may be very many
@@ -38,12 +39,19 @@ class Outcome(BaseModel):
     articles: list[str]
     not_in_docs: list[str]
     real_answer: Answer | None
+    team_articles: list[str] = []  # that the real answer rests on
+    likeness: Likeness | None = None  # of the draft to the real answer, if there are both
+    learned_from: int = 0  # how many answers the team had given by then
 
 
-def outcome_of(case: Case, date: datetime | None, answer: Answer | None) -> Outcome:
+def outcome_of(
+    case: Case, date: datetime | None, answer: Answer | None, team_articles: list[str], learned_from: int
+) -> Outcome:
     sent, ignored = case.status is Status.SENT, case.status is Status.IGNORED
     first, holds = case.mails[0], {} if ignored else case.holds
     text = shortened("\n\n".join(mail.text for mail in case.mails), _MAX_IGNORED_TEXT if ignored else _MAX_TEXT)
+    draft = case.replies[-1].text if sent else case.draft
+    ours = drafted_from(case.sources, len(case.requests))
     return Outcome(
         outcome="sent" if sent else "ignored" if ignored else "held",
         reply_kind=("article" if case.sources else "acknowledgement") if sent else None,
@@ -58,10 +66,13 @@ def outcome_of(case: Case, date: datetime | None, answer: Answer | None) -> Outc
         holds=list(holds),
         hold_reasons={name: explain(name, detail) for name, detail in holds.items()},
         reason=case.ignored_because or None,
-        draft=case.replies[-1].text if sent else case.draft,
+        draft=draft,
         articles=list(dict.fromkeys(source.article for source in case.sources)),
         not_in_docs=_not_in_docs(case, first, text),
         real_answer=answer,
+        team_articles=team_articles,
+        likeness=likeness(ours, team_articles) if draft and answer else None,
+        learned_from=learned_from,
     )
 
 
