@@ -25,6 +25,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Sum up a period: by default the last 30 days."""
+    from desk.comparing import docs_on_demand, print_comparisons
     from desk.report_export import as_csv, as_rows
     from worker.insight.report import Period, build_report
     from worker.setup.bugs import open_bugs
@@ -33,7 +34,7 @@ def report(
         raise SettingsError("Give --csv or --json, not both.")
     period = Period.of(since and since.date(), until and until.date())
     with open_store(load_settings()) as (store, settings):
-        sections = build_report(store, open_bugs(settings, store.redis), period)
+        sections = build_report(store, open_bugs(settings, store.redis), period, docs_on_demand(settings, store.redis))
     if as_json:
         for row in as_rows(sections):
             terminal.print_json(row)
@@ -56,3 +57,4 @@ def report(
             )
             terminal.say(f"\n{section.title}", "bold cyan")
             terminal.say("\n".join(filter(None, ["\n".join(lines) or "None in this period.", section.note])))
+            print_comparisons(section.comparisons)

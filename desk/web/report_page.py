@@ -1,12 +1,16 @@
 """The report, with charts, and its export."""
 
 from datetime import date
+from typing import cast
 
-from flask import Blueprint, Response, abort, render_template, request
+from flask import Blueprint, Response, abort, current_app, render_template, request
 
 from cases.errors import SettingsError
+from cases.model import Case
+from desk.comparing import docs_on_demand
 from desk.report_export import as_csv
 from desk.web.current import desk
+from worker.insight.comparison import Comparison, OpenDocs, comparisons_in, with_their_articles
 from worker.insight.report import Period, Section, build_report
 from worker.setup.bugs import open_bugs
 
@@ -35,4 +39,15 @@ def _built() -> tuple[Period, list[Section]]:
     except SettingsError as error:
         abort(400, str(error))
     store = desk().store
-    return period, build_report(store, open_bugs(desk().settings, store.redis), period)
+    return period, build_report(store, open_bugs(desk().settings, store.redis), period, _docs())
+
+
+@pages.app_template_global()
+def comparisons(case: Case) -> list[Comparison]:
+    """For a case's own page."""
+    return with_their_articles(list(comparisons_in(case)), desk().store.redis, _docs())
+
+
+def _docs() -> OpenDocs:
+    kept = current_app.extensions.setdefault("compared_docs", docs_on_demand(desk().settings, desk().store.redis))
+    return cast(OpenDocs, kept)

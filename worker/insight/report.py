@@ -4,7 +4,7 @@ import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
 from backends.bugs.ledger import Ledger
@@ -16,10 +16,13 @@ from cases.holds import Hold, explain
 from cases.model import SYSTEM, Case, Status
 from cases.storage.store import CaseStore
 from judgement.said import what_was_said
+from worker.insight.comparison import Comparison, OpenDocs, comparisons_in, with_their_articles
+from worker.insight.likeness import IN_WORDS
 
 DEFAULT_DAYS = 30
 _TOP = 10
 _GROUPED = 500  # the newest; each takes some milliseconds
+_COMPARED = 500
 _WAITS = {60: "under 1 min", 900: "1 to 15 min", 3600: "15 to 60 min", 14_400: "1 to 4 h", 86_400: "4 to 24 h"}
 _LONGEST_WAIT, _NO_REPLY = "over 24 h", "still waiting"
 _OUTCOMES = ("sent automatically", "held", "ignored", "answered from a mail client", "in progress")
@@ -45,6 +48,7 @@ class Section:
     title: str
     figures: list[Figure]
     note: str = ""
+    comparisons: list[Comparison] = field(default_factory=list)  # newest first
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,21 @@ class Period:
         return cls(since, until)
 
 
-def build_report(store: CaseStore, ledger: Ledger, period: Period) -> list[Section]:
+def build_report(store: CaseStore, ledger: Ledger, period: Period, docs: OpenDocs | None = None) -> list[Section]:
     start, end = (datetime.combine(day, time()).timestamp() for day in (period.since, period.until + timedelta(days=1)))
     tally = _Tally()
     for case in store.each(store.ids(Status, start, end)):
         if not case.mails[0].fixed_ticket:  # a notice is no customer's mail
             tally.add(case)
-    return tally.sections(ledger)
+    compared = with_their_articles(list(reversed(tally.comparisons)), store.redis, docs)
+    return tally.sections(ledger) + ([_beside_colleagues(compared)] if compared else [])
+
+
+def _beside_colleagues(compared: list[Comparison]) -> Section:
+    verdicts = Counter(pair.verdict for pair in compared)
+    figures = _shares(verdicts, dict.fromkeys([*IN_WORDS.values(), *verdicts]))
+    note = f"Where a colleague answered from a mail client, as in shadow mode. The newest {_COMPARED} at most."
+    return Section("shadow", "Drafts beside the real answers", figures, note, compared)
 
 
 class _Tally:
@@ -80,6 +92,7 @@ class _Tally:
         self.verdicts: dict[str, Counter[str]] = defaultdict(Counter)
         self.reporters: dict[str, set[str]] = defaultdict(set)
         self.questions: deque[tuple[str, str]] = deque(maxlen=_GROUPED)
+        self.comparisons: deque[Comparison] = deque(maxlen=_COMPARED)
         self.held = 0
 
     def add(self, case: Case) -> None:
@@ -90,6 +103,7 @@ class _Tally:
         self.holds.update(name for name in case.past_holds | case.holds if name != Hold.HELD_BEFORE)
         self.held += bool(case.holds)
         self._add_replies(case)
+        self.comparisons += comparisons_in(case)
         for verdict in (_VERDICTS[event.verdict] for event in case.events if event.verdict):
             self.verdicts[case.intent or "not classified"][verdict] += 1
         for ticket in case.tickets:
