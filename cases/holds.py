@@ -95,6 +95,12 @@ class Hold(StrEnum):
     )
     REPLY_CAP = "reply_cap", "A cap on automatic replies was reached.", _OUTSIDE | Trait.AFTER_DRAFT
     REVIEW_MODE = "review_mode", "In review mode a person sees every reply.", _ANEW
+    NOT_EARNED = "not_earned", "This kind of reply has not earned the right to go out unseen.", _ANEW
+    SPOT_CHECK = (
+        "spot_check",
+        "It is a spot check: this reply could have gone out unseen, and was picked at random.",
+        Trait.ONLY_DOUBT | _OUTSIDE,
+    )
     SHADOW_MODE = "shadow_mode", "In shadow mode nothing is sent.", _ANEW
     MODEL_UNAVAILABLE = "model_unavailable", "The model could not be reached.", _DOWN | Trait.TROUBLE
     MODEL_NONSENSE = "model_nonsense", "The model's answer was unusable.", _ANEW | Trait.TROUBLE | Trait.ABOUT_DRAFT

@@ -26,7 +26,7 @@ Urgency = Literal["low", "medium", "high", "critical"]
 Action = Literal["approve", "reply", "redraft", "reject", "provide", "file"]
 SENDING_BACK = ("redraft", "provide", "file")  # the actions after which the case returns with a new draft
 Kind = Literal["human", "bounce", "auto_reply", "feedback_report", "bulk", "notice", "own", "spam"]
-Mode = Literal["auto", "review", "shadow"]
+Mode = Literal["auto", "earned", "review", "shadow"]
 Verdict = Literal["approved", "edited", "rejected"]
 Writer = Literal["model", "article", "fixed_text", "person", "earlier_reply", "unknown"]
 Outcome = Literal["open", "sent", "edited", "rejected", "redrafted", "voided", "answered_otherwise"]
@@ -115,6 +115,14 @@ class Request(BaseModel):
     answered: bool = False  # by the draft
 
 
+class Grounds(BaseModel):
+    """What a draft rests on, if nothing but the mode could hold it. Only such a draft is evidence for sending."""
+
+    topics: dict[str, str]  # an article, a saved answer or an acknowledgement -> a fingerprint of its text
+    confidence: float = 0  # the search's; 0 for an acknowledgement, or for answers to several requests
+    at: float = Field(default_factory=time.time)  # when the fingerprints were taken
+
+
 class Draft(BaseModel):
     text: str
     answers: str  # the mail's key
@@ -124,6 +132,7 @@ class Draft(BaseModel):
     model: str = ""
     sources: list[Source] = []
     confidence: float | None = None  # the search's, in its first source
+    grounds: Grounds | None = _optional()
     faults: dict[str, str] = {}
     outcome: Outcome = "open"
     instead: str = ""  # what it was edited into, or what a colleague answered
@@ -283,6 +292,10 @@ class Case(BaseModel):
                     draft.confidence = self.confidence
                 self.drafts.append(draft)
         self.draft = text
+
+    def ground_draft(self, grounds: dict[str, Any] | None) -> None:
+        if grounds and self.open_draft is not None and self.drafts[-1].by == SYSTEM:
+            self.drafts[-1].grounds = Grounds.model_validate(grounds)
 
     def close_draft(self, outcome: Outcome, instead: str = "") -> None:
         if self.open_draft is not None:

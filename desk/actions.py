@@ -5,7 +5,9 @@ from contextlib import suppress
 from basics.text import clean, one_line
 from cases.decisions import decide, resolve, retry
 from cases.errors import NeedsPerson, Refused, SettingsError
+from cases.evidence import grounds_to_withdraw
 from cases.holds import Hold
+from cases.mistakes import call_wrong, sent_draft
 from cases.model import Action, Case, Decision
 from cases.storage.shown import Shown
 from cases.storage.store import CaseStore
@@ -68,6 +70,13 @@ class Reviewer:
 
     def retry(self, seen: Case) -> Case:
         return self._woken(retry(self.store, seen.id, self.name))
+
+    def wrong(self, seen: Case, note: str = "") -> list[str]:
+        """Returns the topics that this withdraws."""
+        if len(note := one_line(note)) > _MAX_NOTE_CHARACTERS:
+            raise SettingsError(f"The note must say what was wrong in at most {_MAX_NOTE_CHARACTERS} characters.")
+        case = self.store.update(seen.id, lambda case: call_wrong(case, self.name, note))
+        return list(grounds_to_withdraw(case, case.drafts[sent_draft(case) or 0]).topics)
 
     def require_sending(self) -> None:
         if self._settings.mode == "shadow":

@@ -30,7 +30,7 @@ _QUESTIONS = {
     "oauth_refresh_token": ("The refresh token (or leave it to TRIAGE_OAUTH_REFRESH_TOKEN)", ""),
     "docs": ("The folder of help articles", "help-articles"),
     "model": ("An Ollama model, or hf:OWNER/NAME", "qwen2.5:1.5b"),
-    "mode": ("auto sends unheld replies, review parks every reply, shadow sends nothing", "review"),
+    "mode": ("review parks every reply, earned sends proven ones, auto all unheld ones, shadow none", "review"),
 }
 _SECRETS = ("imap_password", "smtp_password", "oauth_client_secret", "oauth_refresh_token")
 

@@ -13,6 +13,7 @@ from cases.records import Records
 from judgement.answering.wording import Voice
 from judgement.holds.rules import OwnRules
 from judgement.intent import Classifier
+from judgement.learned.autonomy import Autonomy
 from mail.transport.outbox import Outbox
 
 
@@ -74,3 +75,4 @@ class Context:
     customers: Customers | None
     outbox: Outbox
     gate: Gate
+    autonomy: Autonomy

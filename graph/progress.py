@@ -35,6 +35,7 @@ def record_findings(case: Case, state: State) -> None:
         case.move(Move.DRAFTED)
         kind = Happened.DRAFTED if case.draft else Happened.DRAFT_WITHDRAWN
         case.log(kind, f"revision {case.revision}", revision=case.revision, draft=case.open_draft)
+    case.ground_draft(state.get("grounds"))
 
 
 def _record_requests(case: Case, state: State) -> None:

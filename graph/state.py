@@ -90,6 +90,7 @@ class State(TypedDict, total=False):
     note: str  # a reviewer's wish for the next draft
     article: str  # that a reviewer chose to draft from
     draft: str
+    grounds: dict[str, Any] | None  # cases.model.Grounds
     writer: Writer
     model: str  # its name, if it wrote any of the draft
     faults: dict[str, str]

@@ -31,6 +31,8 @@ def dry_run(services: Services, raw: bytes) -> Case:
 def run_in_memory(services: Services, case: Case, bugs: Bugs, model: Model | None = None) -> Run:
     """Nothing is stored or sent. Whether a bug is filed is up to `bugs`."""
     context = services.context(MemoryRecords(case), bugs, RecordingOutbox(), OpenGate())
+    # A spot check is drawn by lot, so it says nothing about the mail. A real send draws for itself.
+    context = replace(context, autonomy=replace(context.autonomy, spot_checks=0))
     graph = build_graph(InMemorySaver())
     ended = Runner(graph, replace(context, model=model or context.model), queue=None, patience=0).advance(case.id)
     return Run(ended, cast(State, graph.get_state(thread_config(case)).values))

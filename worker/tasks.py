@@ -58,6 +58,10 @@ def run_worker(settings: Settings, queue: str, services: Callable[[Settings, Red
         Schedule(clients(), redis).tick()
         wake_batches(redis, waker)
 
+    def learn() -> None:
+        clients().autonomy.keep_books()
+        learn_from_decisions(CaseStore(redis), clients().docs)
+
     def reprocess() -> None:
         if reprocessor().step():
             wake_batches(redis, waker)
@@ -70,7 +74,7 @@ def run_worker(settings: Settings, queue: str, services: Callable[[Settings, Red
         queues.PLAN_BATCHES: plan_batches,
         queues.REPROCESS: reprocess,
         queues.PROBE_SERVICES: lambda: probe_services(redis, settings),
-        queues.LEARN: lambda: learn_from_decisions(CaseStore(redis), clients().docs),
+        queues.LEARN: learn,
         queues.KEEP_HOUSE: lambda: keep_house(redis, settings),
     }
     for name, work in tasks.items():

@@ -1,8 +1,9 @@
 """The knowledge base as the rest of the product sees it."""
 
+import hashlib
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +16,7 @@ from backends.knowledge.confidence import LIKELY, MAY_ANSWER, NEAR, SURE, confid
 from backends.knowledge.database import is_damage
 from backends.knowledge.excerpt import best_sections
 from backends.knowledge.folder import printable, scan
-from backends.knowledge.index import Index, Progress, Shelf, load_article, stored_problems
+from backends.knowledge.index import Index, Progress, Shelf, load_article, stored_article, stored_problems
 from backends.knowledge.preferring import with_saved_preferred
 from backends.knowledge.query import parse_query
 from backends.knowledge.saved import SavedShelf
@@ -104,6 +105,24 @@ class KnowledgeBase:
     def basis_of(self, answer: str, named: Sequence[str] = ()) -> Basis:
         """What one of the team's answers rests on. Articles that a person has `named` come before any guess."""
         return self._on_shelf(partial(basis_of, answer, named)) if answer or named else Basis([], [], "")
+
+    def fingerprints(self, names: Collection[str]) -> dict[str, str]:
+        """Each changes with anything that a reply could take from its article. One that is gone is left out."""
+
+        def read(shelf: Shelf | None, database: sqlite3.Connection) -> dict[str, str]:
+            if shelf is None:
+                raise Transient(Hold.DOCS_UNAVAILABLE, "No article can be read.")
+            found = {}
+            for place, name in enumerate(shelf.names):
+                if name in names:
+                    saved = shelf.saved.get(place)
+                    article = saved.article if saved else stored_article(database, shelf.ids[place])
+                    said = [article.title, article.url, *(f"{p.heading}\n{p.text}" for p in article.passages)]
+                    said += [saved.text] if saved else []
+                    found[name] = hashlib.sha256("\n".join(said).encode(errors="replace")).hexdigest()[:16]
+            return found
+
+        return self._on_shelf(read)
 
     @contextmanager
     def unchanging(self) -> Iterator[None]:

@@ -11,11 +11,13 @@ from redis.client import Pipeline
 from cases.conversation import add_follow_up, is_copy, link, links
 from cases.errors import LeaseLost, Refused
 from cases.events import TEACHING, Happened
+from cases.evidence import evidence_of
 from cases.model import SYSTEM, Case, Event, Mail, Status, new_id
 from cases.records import Change
 from cases.storage import keys
 from cases.storage.connection import atomically, texts
 from cases.storage.documents import from_document, to_document
+from cases.storage.evidence import add_entries
 from cases.storage.lease import Lease
 from cases.storage.packing import pack, unpack
 
@@ -293,6 +295,7 @@ class CaseStore:
             pipe.zrem(keys.status(before.status), case.id)
         if before and any(_teaches(case, event) for event in case.events[len(before.events) :]):
             pipe.zadd(keys.LESSONS_OWED, {case.id: len(case.events)})
+        add_entries(pipe, list(evidence_of(case, before)) if before else [])
         had, has = links(before) if before else set(), links(case)
         for new_link in has - had:
             pipe.hset(keys.LINKS, new_link, case.id)

@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 from basics.text import clean
 from cases.errors import NeedsPerson
 from cases.holds import Hold, Trait, having
-from cases.model import SAVED, Source, Writer
+from cases.model import SAVED, Grounds, Source, Writer
 from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.nodes.preparing import acknowledgement, grounded, next_to_draft
@@ -19,6 +19,7 @@ from judgement.answering.profiles import PROFILES
 from judgement.draft_check import check_draft, is_risky
 from judgement.draft_check.risks import risk_faults
 from judgement.draft_check.text import parts_of
+from judgement.learned.autonomy import acknowledgement_topic
 
 _MAX_TRIES = 2
 
@@ -87,9 +88,24 @@ def check(state: State, runtime: Runtime[Context]) -> State:
         return {**_reply(meanwhile, state, context), "requests": requests, "faults": {}, "route": "draft"}
     reply = _reply(requests, state, context)
     holds = {Hold.DRAFT_FAULTS.value: ""} if reply["faults"] else {}
+    could_go_out = not (holds or state["holds"] or "decision" in state or context.team.mode == "shadow")
+    grounds = _grounds(requests, state, context) if could_go_out else None
+    reply["grounds"] = grounds.model_dump() if grounds else None
+    if could_go_out and context.team.mode == "earned":
+        holds |= {hold.value: why for hold, why in context.autonomy.holds(state["case_id"], grounds).items()}
     if mode_hold := {"review": Hold.REVIEW_MODE, "shadow": Hold.SHADOW_MODE}.get(context.team.mode):
         holds[mode_hold.value] = ""
     return {**reply, "holds": holds, "route": "review" if holds or state["holds"] or "decision" in state else "send"}
+
+
+def _grounds(requests: list[Request], state: State, context: Context) -> Grounds | None:
+    topics = [r["sources"][0]["article"] if r.get("sources") else acknowledgement_topic(r["intent"]) for r in requests]
+    searched = len(requests) == 1 and requests[0].get("sources")
+    try:
+        versions = context.autonomy.versions(topics)
+    except NeedsPerson:  # the articles cannot be read just now, which is no reason to lose the draft
+        return None
+    return Grounds(topics=versions, confidence=state.get("confidence", 0) if searched else 0)
 
 
 def _settled(request: Request, earlier: list[Request], state: State, context: Context) -> Request:
@@ -148,6 +164,7 @@ def _reply(requests: list[Request], state: State, context: Context) -> State:
             for request, answer in zip(requests, answers, strict=True)
         ],
         "draft": _composed(answers, state, context),
+        "grounds": None,
         "faults": {name: words for request in requests for name, words in request.get("faults", {}).items()},
     }
 

@@ -1,6 +1,7 @@
 """The send node, and the claim that makes it send at most once."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,9 +12,9 @@ from cases.conversation import mark_unconfirmed, withdraw_claim
 from cases.errors import NeedsPerson, Superseded
 from cases.events import Happened
 from cases.holds import Hold
-from cases.model import SYSTEM, Case, Decision, Reply, Status
+from cases.model import SYSTEM, Case, Decision, Grounds, Reply, Status
 from cases.records import Records
-from graph.context import Context, Gate
+from graph.context import Context
 from graph.state import State
 from mail.compose import compose_reply
 from mail.transport.outbox import OutcomeUnknown
@@ -29,6 +30,18 @@ def send(state: State, runtime: Runtime[Context]) -> State:
         raise NeedsPerson(Hold.SHADOW_MODE, "")
     if team.mode == "review" and not decision:
         raise NeedsPerson(Hold.REVIEW_MODE, "")
+
+    def require_earned() -> None:
+        if team.mode == "earned" and not decision:
+            grounds = Grounds.model_validate(state["grounds"]) if state.get("grounds") else None
+            for hold, why in context.autonomy.holds(state["case_id"], grounds).items():
+                raise NeedsPerson(hold, why)
+
+    def last_call() -> None:
+        context.gate.last_call()
+        require_earned()  # the topic may have been withdrawn while the mail server kept us waiting
+
+    require_earned()  # before it takes a place under any limit
     case = context.records.get(state["case_id"])
     context.gate.admit(case, automatic=not decision)
     # The first reports of an incident are filed before anyone knows that it is one.
@@ -47,7 +60,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
         by=decision.by if decision else SYSTEM,
         draft=case.open_draft,
     )
-    claim = _Claim(context.records, context.gate, case.id, state["run"], decision, reply, outgoing.raw)
+    claim = _Claim(context.records, last_call, case.id, state["run"], decision, reply, outgoing.raw)
     try:
         context.outbox.send(outgoing, claim)
     except OutcomeUnknown as error:
@@ -64,7 +77,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
 @dataclass
 class _Claim:
     records: Records
-    gate: Gate
+    last_call: Callable[[], None]
     case_id: str
     run: int
     decision: Decision | None
@@ -82,7 +95,7 @@ class _Claim:
                 raise Superseded
             if case.holds and not self.decision:
                 raise NeedsPerson(Hold.WROTE_BACK, case.holds.get(Hold.WROTE_BACK, ""))  # the only hold added this late
-            self.gate.last_call()
+            self.last_call()
             case.replies.append(self.reply)
 
         self.records.update(self.case_id, change)

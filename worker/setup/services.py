@@ -12,6 +12,8 @@ from judgement.answering.profiles import PROFILES
 from judgement.answering.wording import Voice
 from judgement.holds.rules import OwnRules
 from judgement.intent import Classifier
+from judgement.learned.autonomy import Autonomy
+from judgement.learned.bound import Goal
 from judgement.learned.experience import Experience
 from mail.transport.outbox import Outbox
 from worker.setup.customers import open_customers
@@ -34,7 +36,7 @@ class Services:
 
     def __init__(self, settings: Settings, redis: Redis | None, model: Model | None = None) -> None:
         """`redis` holds what has been learned. Without it, only the articles and the shipped examples count."""
-        self.settings = settings
+        self.settings, self._redis = settings, redis
         self.model = model or open_model(settings)
         self.classifier = Classifier(redis)
         self.docs = open_docs(settings, redis)
@@ -58,10 +60,25 @@ class Services:
             model_profile=settings.model_profile,
         )
 
+    @property
+    def autonomy(self) -> Autonomy:
+        goal = Goal(target=self.settings.earned_target, confidence=self.settings.earned_confidence)
+        return Autonomy(self._redis, self.docs, self.policy.voice, goal, self.settings.spot_check_share)
+
     def context(self, records: Records, bugs: Bugs, outbox: Outbox, gate: Gate) -> Context:
         settings = self.settings
         # A dry run needs no mailbox settings.
         team = Team(settings.address or "support@example.invalid", settings.name, settings.mode)
         return Context(
-            team, self.policy, records, self.model, self.classifier, self.docs, bugs, self.customers, outbox, gate
+            team,
+            self.policy,
+            records,
+            self.model,
+            self.classifier,
+            self.docs,
+            bugs,
+            self.customers,
+            outbox,
+            gate,
+            self.autonomy,
         )

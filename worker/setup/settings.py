@@ -42,6 +42,14 @@ def _split_phrases(value: Any) -> Any:
     return [phrase for item in items if (phrase := str(item).strip().strip("\"'“”"))]
 
 
+def _from_percent(value: Any) -> Any:
+    percent = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", str(value))
+    if not percent and re.fullmatch(r"\d+(\.\d+)?", str(value)) and float(value) > 1:
+        raise ValueError('write it as a share, such as 0.95 or "95%"')
+    return round(float(percent[1]) / 100, 10) if percent else value
+
+
+Share = Annotated[float, BeforeValidator(_from_percent)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_phrases)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
 Minutes = Annotated[float, Field(gt=0, le=525_600)]
@@ -54,6 +62,10 @@ class Settings(mail_login.LoginSettings):
     name: str = ""
     mode: Mode = "auto"
     reviewer: str = ""
+
+    earned_target: Share = Field(0.95, ge=0.5, le=0.999)
+    earned_confidence: Share = Field(0.9, ge=0.5, le=0.999)
+    spot_check_share: Share = Field(0.05, ge=0, le=1)
 
     signature: str = "Kind regards,\nThe support team"
     automatic_notice: str = (

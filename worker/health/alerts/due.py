@@ -1,16 +1,19 @@
 """Which alerts are due. One counts as told only once it is delivered."""
 
 from collections.abc import Callable
+from itertools import groupby
 
 from backends.notifications import Alert
 from cases.holds import Trait, having
 from cases.model import Case, Status
+from cases.storage.evidence import Change
 from worker.health.alerts.memory import Told
-from worker.health.alerts.wording import about_cases, about_service, waiting_since
+from worker.health.alerts.wording import about_cases, about_changes, about_service, waiting_since
 from worker.health.status import Report
 from worker.setup.settings import Settings
 
 _BETWEEN_REMINDERS = 300
+_NEWS_FOR = 86_400
 
 Send = Callable[[Alert], bool]
 
@@ -69,6 +72,17 @@ def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Setting
     if reminder_due and send(about_cases("Cases past their time limit", overdue, "warning", settings)):
         told.reminder_at = now
         told.reminded |= {case.id: now for case in overdue}
+
+
+def tell_of_changes(send: Send, told: Told, untold: list[Change], settings: Settings, now: float) -> None:
+    """In their order, so that the last word on a topic is its state."""
+    if told.changes is None and untold:  # a new channel, or a restored store, is spared the history
+        told.changes = next((n for n, change in enumerate(untold) if now - change.at < _NEWS_FOR), len(untold))
+        untold = untold[told.changes :]
+    for what, group in groupby(untold, lambda change: change.what):
+        if not send(about_changes(what, changes := list(group), settings)):
+            return
+        told.changes = (told.changes or 0) + len(changes)
 
 
 def _pressing(case: Case) -> str:

@@ -15,6 +15,7 @@ class Told(BaseModel):
     digest_at: float = 0
     reminder_at: float = 0
     down: list[str] = []
+    changes: int | None = None  # how many of the promotions and withdrawals
 
     def keep_only(self, case_ids: set[str]) -> None:
         for told in (self.at_once, self.in_digest, self.reminded):

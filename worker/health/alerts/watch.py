@@ -9,10 +9,11 @@ from redis import Redis, RedisError
 
 from backends.notifications import Alert, Channel, open_channels
 from cases.model import Case
+from cases.storage.evidence import changes_from
 from cases.storage.health import keep_pulse, note_pulse
 from cases.storage.lease import leased
 from cases.storage.store import CaseStore
-from worker.health.alerts.due import Outages, tell_of_cases, tell_of_outages
+from worker.health.alerts.due import Outages, tell_of_cases, tell_of_changes, tell_of_outages
 from worker.health.alerts.memory import Told, load_told, save_told
 from worker.health.status import Report, read_status
 from worker.setup.settings import Settings
@@ -70,6 +71,7 @@ class Watch:
                 before = told.model_copy(deep=True)
                 tell_of_outages(send := partial(self._send, channel, now), told, self._outages, settings)
                 tell_of_cases(send, told, waiting, settings, now)
+                tell_of_changes(send, told, changes_from(self._redis, told.changes or 0), settings, now)
                 if told != before:
                     save_told(self._redis, channel.id, told)
         if self._failing:

@@ -3,11 +3,16 @@
 from backends.notifications import Alert, Level
 from cases.holds import Trait, explain, having
 from cases.model import Case
+from cases.storage.evidence import Change
 from mail.reading.automated import ALERT_PREFIX
 from worker.health.status import ago
 from worker.setup.settings import Settings
 
 _LISTED = 10  # chat services cut long messages
+_CHANGES: dict[str, tuple[str, Level]] = {
+    "promoted": ("Topics promoted to sending unseen", "success"),
+    "withdrawn": ("Topics withdrawn from sending unseen", "warning"),
+}
 
 
 def waiting_since(case: Case) -> float:
@@ -23,6 +28,16 @@ def about_cases(what: str, cases: list[Case], level: Level, settings: Settings) 
 
 def about_service(news: str, detail: str, level: Level, settings: Settings) -> Alert:
     return Alert(f"{ALERT_PREFIX} {news}", f"{detail}\n{settings.page_url}/".strip(), level)
+
+
+def about_changes(what: str, changes: list[Change], settings: Settings) -> Alert:
+    lines = [f"{change.topic or 'Some drafts'}: {change.why}" for change in changes[:_LISTED]]
+    if len(changes) > _LISTED:
+        lines.append(f"And {len(changes) - _LISTED} more.")
+    if settings.mode != "earned":
+        lines.append(f"This takes effect only in earned mode. The mode is {settings.mode}.")
+    title, level = _CHANGES[what]
+    return Alert(f"{ALERT_PREFIX} {title}: {len(changes)}", "\n".join([*lines, f"{settings.page_url}/autonomy"]), level)
 
 
 def _line(case: Case, settings: Settings) -> str:

@@ -1,0 +1,96 @@
+"""Says whether a draft has earned the right to go out unseen. Only `keep_books` writes anything.
+
+Each reader adds the newest entries to the stored summary for itself. So a decision counts the moment that it is
+stored, on every machine, and the work does not grow with the number of decisions.
+"""
+
+import hashlib
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+from redis import Redis
+from redis.client import Pipeline
+
+from backends.knowledge import KnowledgeBase
+from cases.errors import NeedsPerson
+from cases.evidence import Entry
+from cases.holds import Hold
+from cases.model import Grounds
+from cases.storage.connection import atomically
+from cases.storage.evidence import AUDIT, SUMMARY, Change, add_entries, entries_from
+from judgement.answering.wording import Voice
+from judgement.learned.bound import Bound, Goal
+from judgement.learned.standing import Standing
+
+GONE = "gone"  # the version of an article that is no longer there
+
+
+def acknowledgement_topic(intent: str) -> str:
+    return f"acknowledgement:{intent}"
+
+
+def read_standing(redis: Redis | None, goal: Goal) -> tuple[Standing, list[Change]]:
+    """As of this moment, with the changes that are not in the audit trail yet."""
+    stored = cast(bytes | None, redis.get(SUMMARY)) if redis else None
+    standing = Standing.model_validate_json(stored) if stored else Standing(bound=Bound(goal=goal))
+    if not redis:
+        return standing, []
+    changes = [change for entry in entries_from(redis, standing.entries) for change in standing.add(entry)]
+    if standing.bound.goal == goal:
+        return standing, changes
+    anew = Standing(bound=Bound(goal=goal))
+    for entry in entries_from(redis, 0):
+        anew.add(entry)
+    earned, why = set(filter(standing.is_earned, standing.topics)), "The target or the confidence was changed."
+    return anew, changes + anew.changes_since(standing.bound.threshold, earned, time.time(), why)
+
+
+@dataclass(frozen=True)
+class Autonomy:
+    redis: Redis | None
+    docs: KnowledgeBase
+    voice: Voice
+    goal: Goal
+    spot_checks: float  # the share of earned replies that a person sees anyway
+
+    def versions(self, topics: Collection[str]) -> dict[str, str]:
+        texts = {"bug": self.voice.bug_acknowledgement, "feature": self.voice.feature_acknowledgement}
+        known = {acknowledgement_topic(i): hashlib.sha256(text.encode()).hexdigest()[:16] for i, text in texts.items()}
+        if articles := set(topics) - known.keys():
+            known |= self.docs.fingerprints(articles)
+        return {topic: known.get(topic, GONE) for topic in topics}
+
+    def holds(self, case_id: str, grounds: Grounds | None) -> dict[Hold, str]:
+        """For a draft that nothing else holds."""
+        if not grounds or GONE in grounds.topics.values() or self.versions(grounds.topics) != grounds.topics:
+            return {Hold.NOT_EARNED: "What the draft rests on may have changed since it was written."}
+        if why := read_standing(self.redis, self.goal)[0].obstacle(grounds.topics, grounds.confidence):
+            return {Hold.NOT_EARNED: why}
+        # A case's id is random and no sender can choose it, yet a step that runs again draws the same lot.
+        lot = int.from_bytes(hashlib.sha256(case_id.encode()).digest()[:6]) / 2**48
+        return {Hold.SPOT_CHECK: ""} if lot < self.spot_checks else {}
+
+    def keep_books(self) -> None:
+        """Notes the texts that have changed, and brings the summary and the audit trail up to date."""
+        if not (redis := self.redis):
+            return
+
+        def attempt(pipe: Pipeline) -> Standing:
+            standing, changes = read_standing(redis, self.goal)
+            summary, stored = standing.model_dump_json().encode(), cast(bytes | None, pipe.get(SUMMARY))
+            pipe.multi()
+            if standing.entries and summary != stored:
+                pipe.set(SUMMARY, summary)
+            if changes:
+                pipe.rpush(AUDIT, *(change.model_dump_json() for change in changes))
+            return standing
+
+        topics = atomically(redis, attempt, SUMMARY).topics
+        with suppress(NeedsPerson):  # while the articles cannot be read, nothing is sent from them either
+            versions = self.versions([name for name, topic in topics.items() if not topic.owed])
+            if changed := {name: version for name, version in versions.items() if version != topics[name].version}:
+                add_entries(redis, [Entry(sign="changed", grounds=Grounds(topics=changed))])
+                atomically(redis, attempt, SUMMARY)
