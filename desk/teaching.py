@@ -9,7 +9,7 @@ from redis import Redis
 from backends.rows import Row, read_rows
 from basics.text import clean, one_line
 from cases.events import Happened
-from cases.model import Case, Intent, Urgency
+from cases.model import Case, Intent, Urgency, now
 from cases.storage.examples import Example, Examples
 from cases.storage.store import CaseStore
 from judgement.intent import Classifier
@@ -40,7 +40,10 @@ def learn(redis: Redis, examples: Sequence[Example]) -> int:
 
 
 def correct(store: CaseStore, seen: Case, by: str, intent: Intent, urgency: Urgency | None = None) -> Case:
-    """Relabel a case and learn from the mail that the reviewer saw. Its holds and its draft stay."""
+    """Relabel a case and learn from the mail that the reviewer saw. Its holds and its draft stay.
+
+    Nobody waits for training here: a correction counts without it, and a worker trains the model later.
+    """
 
     def relabel(case: Case) -> None:
         detail = f"intent {case.intent or 'none'} to {intent}"
@@ -53,5 +56,6 @@ def correct(store: CaseStore, seen: Case, by: str, intent: Intent, urgency: Urge
     mail = seen.mail
     said = what_was_said(mail.subject, mail.text)
     if said.subject.strip() or said.text.strip():
-        learn(store.redis, [Example(said.subject, said.text, intent, urgency, mail.customer or mail.sender)])
+        example = Example(said.subject, said.text, intent, urgency, mail.customer or mail.sender)
+        Examples(store.redis).add([example], now())
     return case

@@ -7,9 +7,11 @@ from backends.language_model import Model
 from cases.holds import Hold, Trait, having
 from cases.model import Intent, Urgency
 from judgement.answering import prompts
-from judgement.holds.finding import Sign
-from judgement.holds.rules import Holds, Message, OwnRules, holds_for_labels, holds_for_signs, signs_in
+from judgement.holds.finding import Sign, every_sign, strongest
+from judgement.holds.rules import Holds, Message, OwnRules, holds_for_labels, holds_for_signs
 from judgement.intent import Classifier
+from judgement.intent.classifier import presses_beyond
+from judgement.needless import not_excused, precedents_for
 
 _NEAREST_EXAMPLES = 4
 _PLAIN_FROM = 0.9
@@ -25,6 +27,7 @@ class Verdict:
     holds: Holds
     doubt: str = ""  # the words that are a faint sign of something sensitive
     signs: tuple[Sign, ...] = ()  # what the holds and the doubt rest on
+    taught: bool = False  # a person gave this intent to the same mail, or to one like it
 
     @property
     def final_holds(self) -> Holds:
@@ -44,16 +47,22 @@ def doubted(words: str) -> Holds:
 def judge(message: Message, classifier: Classifier, own: OwnRules, corrected: Intent | None = None) -> Verdict:
     """With no language model."""
     judgement = classifier.judge(message.subject, message.text)
-    signs = signs_in(message, own)
+    precedents = precedents_for(classifier.redis, message)
+    signs = strongest(not_excused(every_sign(message.subject, message.text, own.off), precedents))
     holds = holds_for_signs(signs, message, own)
     intent, urgency = corrected or judgement.intent, judgement.urgency
+    calm = [precedent.text for precedent in precedents if precedent.hold == Hold.URGENT]
+    if urgency in ("high", "critical") and calm and not presses_beyond(message.subject, message.text, calm):
+        urgency = "medium"
     if urgency in ("low", "medium") and having(Trait.RAISES_URGENCY, holds):
         urgency = "high"
     sure = judgement.sure or corrected is not None
     by_labels = {name: why for name, why in holds_for_labels(intent, urgency).items() if name not in own.off}
     # Beside a hold that already keeps the words private, a faint sign would only be one more reason to read.
     doubt = "" if having(Trait.CONFIDENTIAL, holds) else next((sign.words for sign in signs if sign.faint), "")
-    return Verdict(intent, urgency, judgement.confidence, sure, by_labels | holds, doubt, tuple(signs))
+    return Verdict(
+        intent, urgency, judgement.confidence, sure, by_labels | holds, doubt, tuple(signs), judgement.taught
+    )
 
 
 def in_context(part: Verdict, whole: Verdict) -> Verdict:
@@ -66,7 +75,7 @@ def combined(whole: Verdict, parts: list[Verdict]) -> Verdict:
     holds = {name: detail for verdict in (*parts, whole) for name, detail in verdict.holds.items()}
     intent = whole.intent
     # The classifier calls a mail complex for mixing requests. If each is plain, the split has dealt with that.
-    if holds == {Hold.COMPLEX: ""} and all(part.sure and not part.holds for part in parts):
+    if holds == {Hold.COMPLEX: ""} and not whole.taught and all(part.sure and not part.holds for part in parts):
         holds = {}
     if intent not in holds:  # billing and complex are holds too, and keep their label
         intent = min((part.intent for part in parts), key=_WEIGHTIEST_FIRST.index)

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
 from typing import cast
 
 from redis import Redis
@@ -12,6 +13,7 @@ from redis.client import Pipeline
 
 from cases.model import Intent, Urgency
 from cases.storage import keys
+from cases.storage.connection import texts
 
 MAX_SUBJECT, MAX_BODY = 300, 4000  # characters; the classifier reads no further
 
@@ -52,8 +54,23 @@ class Examples:
         stored = cast(bytes | None, self._redis.hget(keys.EXAMPLES, key))
         return Example(**json.loads(stored)) if stored else None
 
-    def add(self, examples: Iterable[Example]) -> int:
-        """Store all or none, and return how many were new or changed. A later label of the same text wins."""
+    def ids(self) -> list[str]:
+        return texts(self._redis.hkeys(keys.EXAMPLES))
+
+    def dates(self) -> dict[str, datetime]:
+        """By key. Examples from a file have none, nor have the corrections of store format 1."""
+        dated = cast(list[tuple[bytes, float]], self._redis.zrange(keys.EXAMPLE_DATES, 0, -1, withscores=True))
+        return {key.decode(): datetime.fromtimestamp(at, UTC) for key, at in dated}
+
+    def dated_before(self, moment: float) -> list[str]:
+        return texts(self._redis.zrangebyscore(keys.EXAMPLE_DATES, "-inf", moment))
+
+    def add(self, examples: Iterable[Example], at: datetime | None = None) -> int:
+        """Store all or none, and return how many were new or changed. A later label of the same text wins.
+
+        Those that get a date are subject to retention.
+        """
+        examples, pipe = list(examples), self._redis.pipeline()
         known = {example.key: example for example in self.all()}
         latest = dict(known)
         for example in examples:
@@ -66,11 +83,12 @@ class Examples:
                 sender=example.sender.lower() or before.sender,
             )
         changed = {key: json.dumps(asdict(example)) for key, example in latest.items() if example != known.get(key)}
+        if at and examples:
+            pipe.zadd(keys.EXAMPLE_DATES, {example.key: at.timestamp() for example in examples})
         if changed:
-            pipe = self._redis.pipeline()
             pipe.hset(keys.EXAMPLES, mapping=changed)  # type: ignore[arg-type]
             pipe.set(keys.EXAMPLES_VERSION, secrets.token_hex(8))
-            pipe.execute()
+        pipe.execute()
         return len(changed)
 
     def keep_model(self, version: str, fields: dict[str, bytes]) -> None:
@@ -88,10 +106,15 @@ class Examples:
         erased = [
             example.key for example in self.all() if (sender and example.sender == sender.lower()) or also(example)
         ]
-        if erased:
+        self.remove(erased)
+        return len(erased)
+
+    def remove(self, ids: Sequence[str]) -> None:
+        """By their keys, with the model that was trained on them."""
+        if ids:
             pipe = self._redis.pipeline()
-            pipe.hdel(keys.EXAMPLES, *erased)
+            pipe.hdel(keys.EXAMPLES, *ids)
+            pipe.zrem(keys.EXAMPLE_DATES, *ids)
             pipe.delete(keys.EXAMPLES_MODEL)
             pipe.set(keys.EXAMPLES_VERSION, secrets.token_hex(8))
             pipe.execute()
-        return len(erased)

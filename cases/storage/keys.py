@@ -95,6 +95,7 @@ shown = _family("shown:{}", Kind.PASSING, by_case=True)
 
 # Examples
 EXAMPLES = _key("examples", Kind.KEPT)
+EXAMPLE_DATES = _key("examples:dates", Kind.KEPT)  # of corrections, for retention
 EXAMPLES_VERSION = _key("examples:version", Kind.KEPT)
 EXAMPLES_MODEL = _key("examples:model", Kind.KEPT)  # what was trained on them, which must not outlive any of them
 EXAMPLES_TRAINING = _key("examples:training", Kind.PASSING)

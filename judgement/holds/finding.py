@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from backends.language import detect_language
 from basics.sentences import paragraphs, sentences, tidy
@@ -42,6 +42,7 @@ class Sign:
     words: str  # the customer's, or the code of the language
     precise: bool  # a fixed rule found it, and not the learned meaning
     faint: bool = False  # grounds for doubt, but not for naming the hold
+    text: str = field(default="", compare=False, repr=False)  # the words, uncut
 
 
 def find_sensitive(subject: str, body: str) -> dict[str, str]:
@@ -51,6 +52,17 @@ def find_sensitive(subject: str, body: str) -> dict[str, str]:
 
 def find_signs(subject: str, body: str, off: Collection[str] = ()) -> list[Sign]:
     """The strongest sign of each hold that is not switched off."""
+    return strongest(every_sign(subject, body, off))
+
+
+def strongest(signs: Iterable[Sign]) -> list[Sign]:
+    found: dict[Hold, Sign] = {}
+    for sign in sorted(signs, key=lambda sign: sign.faint):
+        found.setdefault(sign.hold, sign)
+    return list(found.values())
+
+
+def every_sign(subject: str, body: str, off: Collection[str] = ()) -> list[Sign]:
     subject_blocks = list(paragraphs(tidy(subject[:_MAX_CHARACTERS])))
     body_text = tidy(body[:_MAX_CHARACTERS])
     body_blocks = list(dict.fromkeys(paragraphs(body_text[:_MAX_CHARACTERS])))
@@ -60,12 +72,12 @@ def find_signs(subject: str, body: str, off: Collection[str] = ()) -> list[Sign]
     whole = " ".join(block for block in blocks if not is_names(block))
 
     signs = [
-        Sign(hold, _excerpt(sentence, place), precise=True)
+        Sign(hold, _excerpt(sentence, place), precise=True, text=sentence)
         for sentence in said
         for hold, place in holds_by_words(sentence).items()
     ]
     hints = [
-        Sign(hold, _excerpt(sentence, place), precise=False, faint=True)
+        Sign(hold, _excerpt(sentence, place), precise=False, faint=True, text=sentence)
         for sentence in said
         for hold, place in hints_by_words(sentence).items()
     ]
@@ -75,13 +87,12 @@ def find_signs(subject: str, body: str, off: Collection[str] = ()) -> list[Sign]
     if not code or detect_language(whole) != code:  # the encoders know only English, and would invent reasons
         gist = _gist(subject_blocks, body_blocks)
         signs += _signs_by_meaning(pieces[:_MAX_WINDOWS], gist, off) + hints
-        signs += [Sign(Hold.OUTAGE, _excerpt(each), precise=False, faint=True) for each in said if is_stuck(each)]
+        signs += [
+            Sign(Hold.OUTAGE, _excerpt(each), precise=False, faint=True, text=each) for each in said if is_stuck(each)
+        ]
     if len(pieces) > _MAX_WINDOWS or max(len(subject), len(body), len(body_text)) > _MAX_CHARACTERS:
         signs.append(Sign(Hold.COMPLEX, "It is too long to check in full.", precise=True))
-    strongest: dict[Hold, Sign] = {}
-    for sign in sorted(signs, key=lambda sign: sign.faint):
-        strongest.setdefault(sign.hold, sign)
-    return [sign for hold, sign in strongest.items() if hold not in off]
+    return [sign for sign in signs if sign.hold not in off]
 
 
 def windows(sentence: str) -> Iterator[str]:
@@ -127,7 +138,7 @@ def _signs_by_meaning(pieces: list[str], gist: str, off: Collection[str]) -> lis
         if score >= _DOUBT_FROM:
             named_from = _ALARM_FROM if Trait.ALERTS_AT_ONCE in like.hold.traits else _NAMED_FROM
             clear = like.alone >= named_from and (score >= _HOLD_FROM or like.hold in hints_by_words(text))
-            signs.append(Sign(like.hold, _excerpt(text), precise=False, faint=not clear))
+            signs.append(Sign(like.hold, _excerpt(text), precise=False, faint=not clear, text=text))
     return signs
 
 

@@ -15,7 +15,6 @@ from judgement.intent.shipped import shipped_examples, unclear_mails
 
 _PENALTY = 2.5
 _FOLDS = 5
-_CORRECTION_WEIGHT = 4.0  # a correction marks a place where the other examples mislead
 _UNCLEAR_WEIGHT = 3.0  # they are few
 _TIDINESS = 0.4  # the shipped examples are easier than real mail, so confidence measured on them is cut by this
 
@@ -32,7 +31,7 @@ def train(learned: Sequence[Example], known: Mapping[str, NDArray[np.float16]]) 
     dense = features.centred(meanings, centre)
     terms, wording = _term_matrix(texts)
 
-    weight = np.array([_CORRECTION_WEIGHT if e.sender else 1.0 for e in examples] + [_UNCLEAR_WEIGHT] * len(unclear))
+    weight = np.array([1.0] * len(examples) + [_UNCLEAR_WEIGHT] * len(unclear))
     no_label = [-1] * len(unclear)
     tasks = (
         ([INTENTS.index(e.intent) for e in examples] + no_label, len(INTENTS)),

@@ -24,6 +24,7 @@ from cases.storage.examples import Example, Examples, text_key
 from cases.storage.lease import leased
 from cases.storage.lessons import Lessons
 from cases.storage.limits import forget_limit, sender_limit_name
+from cases.storage.needless import NeedlessHolds
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
 from judgement.learned.teaching import lesson_id
@@ -92,7 +93,15 @@ def _erase_examples(redis: Redis, person: Mentions, cases: list[Case]) -> int:
     def has_their_words(example: Example) -> bool:
         return (not example.sender and example.key in texts) or person.in_text(f"{example.subject}\n{example.body}")
 
-    return Examples(redis).erase(person.address, also=has_their_words)
+    needless = [
+        hold.id
+        for hold in NeedlessHolds(redis).all()
+        if person.address in hold.senders
+        or any(person.in_text(f"{part.subject}\n{part.body}") for part in hold.passages)
+        or any(person.in_text(words) for part in hold.passages for _, words in part.signs)
+    ]
+    NeedlessHolds(redis).remove(needless)
+    return len(needless) + Examples(redis).erase(person.address, also=has_their_words)
 
 
 def _erase_lessons(redis: Redis, person: Mentions, cases: list[Case]) -> int:

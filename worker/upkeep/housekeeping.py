@@ -9,11 +9,14 @@ from cases.model import Case
 from cases.storage import keys
 from cases.storage.batches import forget_cases
 from cases.storage.connection import texts
+from cases.storage.examples import Examples
 from cases.storage.format import require_format
 from cases.storage.lease import leased
 from cases.storage.lessons import Lessons
+from cases.storage.needless import NeedlessHolds
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
+from judgement.intent.model_cache import current_model
 from worker.setup.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -29,8 +32,10 @@ def keep_house(redis: Redis, settings: Settings) -> None:
     if settings.retention_days:
         before = time.time() - settings.retention_days * _DAY
         _remove_closed_cases(store, before)
-        Lessons(redis).remove(Lessons(redis).ids(before)[:_MOST_CASES])
+        _remove_learned(redis, before)
     drop_finished_runs(store, time.monotonic() + _SECONDS)
+    if Examples(redis).version():
+        current_model(redis)  # trains after a correction or a removal, so that the next mail need not
 
 
 def drop_finished_runs(store: CaseStore, deadline: float) -> None:
@@ -43,6 +48,13 @@ def drop_finished_runs(store: CaseStore, deadline: float) -> None:
                 threads.drop(case_id, int(run), keep_steps=store.peek(case_id) is not None)
         if time.monotonic() > deadline:
             return
+
+
+def _remove_learned(redis: Redis, before: float) -> None:
+    lessons, examples, needless = Lessons(redis), Examples(redis), NeedlessHolds(redis)
+    lessons.remove(lessons.ids(before)[:_MOST_CASES])
+    examples.remove(examples.dated_before(before)[:_MOST_CASES])
+    needless.remove([hold.id for hold in needless.all() if hold.at.timestamp() <= before])
 
 
 def _remove_closed_cases(store: CaseStore, before: float) -> None:
