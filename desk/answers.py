@@ -34,6 +34,11 @@ class Wording:
     def of(cls, answer: SavedAnswer | Proposal) -> "Wording":
         return cls(answer.title, answer.text, answer.questions, answer.askers)
 
+    def changed(self, changes: "Changes") -> "Wording":
+        """A title that we made from the text follows it, or it would keep what a person has just taken out."""
+        new = replace(self, **changes)
+        return replace(new, title="") if new.title == title_for(self.text) else new
+
 
 Changes = dict[str, Any]  # some of a wording's title, text and questions
 
@@ -54,7 +59,7 @@ class AnswerDesk:
         def change(answer: SavedAnswer) -> None:
             if revision not in (None, answer.revision):
                 raise Refused(f"{answer.by} changed this answer since you opened it. Open it again.")
-            new = self._checked(replace(Wording.of(answer), **changes), by, answer.id)
+            new = self._checked(Wording.of(answer).changed(changes), by, answer.id)
             for name in ("title", "text", "questions", "askers", "by", "at"):
                 setattr(answer, name, getattr(new, name))
 
@@ -81,7 +86,7 @@ class AnswerDesk:
 
     def approve(self, id_: str, changes: Changes, by: str) -> SavedAnswer:
         proposal = self.proposal(id_)
-        answer = self._checked(replace(Wording.of(proposal), **changes), by)
+        answer = self._checked(Wording.of(proposal).changed(changes), by)
         self.answers.add(answer, (proposal.id, proposal.words))
         return answer
 
@@ -105,7 +110,7 @@ class AnswerDesk:
         return Wording(title_for(text), text, list(askers), askers)
 
     def save_reply(self, case: Case, changes: Changes, by: str) -> SavedAnswer:
-        self.answers.add(answer := self._checked(replace(self.from_case(case), **changes), by))
+        self.answers.add(answer := self._checked(self.from_case(case).changed(changes), by))
         self._store.update(case.id, lambda case: case.log(Happened.SAVED_ANSWER, answer.name, by))
         return answer
 

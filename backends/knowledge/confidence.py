@@ -20,6 +20,7 @@ _NO_ARTICLE = 0.65  # the score at which an article with no rivals is as likely 
 _SHARPNESS_WITH_VOTES, _NO_ARTICLE_WITH_VOTES = 4.6, 1.0
 _SAME_TEXT = 0.97
 _OTHER_ACTION = 0.3
+_VOUCHED = 0.2  # a vote, without its strongest customer
 
 
 def confidence(matches: list[Match]) -> float:
@@ -35,6 +36,11 @@ def confidence(matches: list[Match]) -> float:
     without_one = _share(best.score - VOTE_WEIGHT * best.vote.of_one, rivals, max(voted - best.vote.of_one, 0))
     if without_one < SURE:
         share = min(share, SURE - 0.01)
+    if best.only_on_the_subject and best.vote.total - best.vote.of_one < _VOUCHED:
+        # Then it goes out unseen only where an article that says the same would have.
+        articles = [match for match in matches if not match.saved]
+        backing = confidence(articles) if articles and articles[0].place in best.allies else 0
+        share = min(share, max(backing, SURE - 0.01))
     text = " ".join([best.article.title, *(f"{passage.heading} {passage.text}" for passage in best.article.passages)])
     return share if covers_action(best.question, text) else share * _OTHER_ACTION
 

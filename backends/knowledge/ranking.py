@@ -20,6 +20,7 @@ CANDIDATES = 10
 PASSAGES_WEIGHT, WHOLE_ARTICLE_WEIGHT, COSINE_WEIGHT, BM25_WEIGHT = 0.7, 0.3, 0.45, 0.05
 _SOFTNESS = 0.05  # of the maximum over passages: an article about the subject beats one that mentions it
 _RAMBLES_FROM = 0.05
+_SAME_QUESTION = 0.8
 VOTE_WEIGHT = 1.2
 
 
@@ -53,6 +54,11 @@ class Match:
     @property
     def passage(self) -> Passage:
         return self.article.passages[self.similarities.argmax()]
+
+    @property
+    def only_on_the_subject(self) -> bool:
+        """Of a saved answer. It is short and answers one thing, yet scores high for anything on its subject."""
+        return self.saved is not None and float(self.similarities.max()) < _SAME_QUESTION
 
 
 def candidates(

@@ -9,18 +9,18 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from redis import Redis
 
 from backends.knowledge import KnowledgeBase
-from backends.knowledge.words import repeats
+from backends.knowledge.words import Terms, repeats
 from basics.courtesies import without_greeting
 from cases.errors import NeedsPerson
 from cases.storage import keys
 from cases.storage.answers import SavedAnswers
-from cases.storage.lessons import Lesson, Lessons
+from cases.storage.lessons import Lesson, Lessons, Position
 from judgement.proposals.grouping import ALIKE, groups_of, likeness, words_in
 from judgement.proposals.reusing import PLACEHOLDER, as_question, in_common, marked, unframed
 
@@ -52,12 +52,20 @@ class Proposal:
         return {name: getattr(self, name) for name in ("id", "title", "text", "questions", "customers", "placeholders")}
 
 
+class _Reply(NamedTuple):
+    lesson: str
+    customer: str
+    has_article: bool
+    words: Terms
+
+
 class Proposals:
     """Keep one while a process lives: it works them out again only when the lessons have changed."""
 
     def __init__(self, redis: Redis, docs: KnowledgeBase, signature: str) -> None:
         self._redis, self._docs, self._signature = redis, docs, signature
-        self._lock, self._position = threading.Lock(), object()
+        self._lock, self._position = threading.Lock(), Position()
+        self._replies: dict[str, _Reply | None] = {}
         self._groups: list[list[str]] = []
         self._worded: dict[str, Proposal | None] = {}
 
@@ -74,24 +82,27 @@ class Proposals:
             return True
 
         with self._lock:
-            if (position := self._redis.mget(keys.LESSONS_STORE, keys.LESSON_COUNTER)) != self._position:
-                self._groups, self._worded, self._position = self._grouped(), {}, position
+            self._catch_up()
             return list(islice(filter(is_new, filter(None, map(self._proposal, self._groups))), _AT_ONCE))
 
-    def _grouped(self) -> list[list[str]]:
-        """The ids of each customer's newest lesson, newest first."""
-        lessons, rows, texts = Lessons(self._redis), [], []
-        for lesson in lessons.each(lessons.ids()):
-            # An approved draft is what we can say already.
-            if lesson.origin != "approved" and len(words := words_in(self._reply(lesson))) >= _FEWEST_WORDS:
-                rows.append((lesson.id, lesson.sender or lesson.gist.voter, bool(lesson.articles)))
-                texts.append(np.fromiter(words, np.uint32))
-        groups = []
-        for places in groups_of(texts):
-            newest = {rows[place][1]: place for place in places}
-            if len(newest) >= FEWEST_CUSTOMERS and 2 * sum(rows[place][2] for place in places) < len(places):
-                groups.append([rows[place][0] for place in sorted(newest.values(), reverse=True)])
-        return sorted(groups, key=len, reverse=True)
+    def _catch_up(self) -> None:
+        store, count = cast(list[bytes | None], self._redis.mget(keys.LESSONS_STORE, keys.LESSON_COUNTER))
+        if (now := Position(store or b"", int(count or 0))) == self._position:
+            return
+        lessons, follows = Lessons(self._redis), now.store == self._position.store and now > self._position
+        for id_ in lessons.changes(self._position)[1] if follows else list(self._replies):
+            self._replies.pop(id_, None)
+        ids = lessons.ids()
+        for lesson in lessons.each([id_ for id_ in ids if id_ not in self._replies]):
+            self._replies[lesson.id] = self._to_compare(lesson)
+        self._groups, self._worded, self._position = _grouped(list(filter(None, map(self._replies.get, ids)))), {}, now
+
+    def _to_compare(self, lesson: Lesson) -> _Reply | None:
+        # An approved draft is what we can say already.
+        if lesson.origin == "approved" or len(words := words_in(self._reply(lesson))) < _FEWEST_WORDS:
+            return None
+        customer = lesson.sender or lesson.gist.voter
+        return _Reply(lesson.id, customer, bool(lesson.articles), np.fromiter(words, np.uint32))
 
     def _reply(self, lesson: Lesson) -> str:
         return unframed(lesson.answer, self._signature)
@@ -116,6 +127,16 @@ class Proposals:
         askers = {question: voter for question, voter in asked.items() if question}
         id_ = hashlib.sha256(text.encode()).hexdigest()[:8]
         return Proposal(id_, title_for(text), text, askers, customers, words[lessons[0].id])
+
+
+def _grouped(replies: list[_Reply]) -> list[list[str]]:
+    """The ids of each customer's newest lesson, newest first."""
+    groups = []
+    for places in groups_of([reply.words for reply in replies]):
+        newest = {replies[place].customer: place for place in places}
+        if len(newest) >= FEWEST_CUSTOMERS and 2 * sum(replies[place].has_article for place in places) < len(places):
+            groups.append([replies[place].lesson for place in sorted(newest.values(), reverse=True)])
+    return sorted(groups, key=len, reverse=True)
 
 
 def _names(lesson: Lesson) -> list[str]:

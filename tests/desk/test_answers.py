@@ -18,6 +18,7 @@ from judgement.proposals.reusing import as_question, marked
 from tests.desk.web.test_web import PASSWORD, hidden_fields, log_in
 from tests.support.basics import QUESTION, make_mail
 from tests.support.stored_data import keys_holding
+from tests.worker.learning.test_daily import teach
 from worker.setup.services import open_docs
 from worker.upkeep.backup import back_up, restore
 from worker.upkeep.forgetting import forget
@@ -57,6 +58,20 @@ def test_a_draft_is_the_whole_answer_and_needs_no_model(office, desk, settings):
     case = office.waiting_for_draft(make_mail(ASKED))
     assert case.status == "sent" and case.sources[0].article == case.suggestions[0].article == answer.name
     assert case.draft.partition("\n\n")[2] == f"{TEXT}\n\n{office.settings.signature}"
+
+
+@pytest.mark.parametrize("question", ["How do I refund a gift voucher?", "Can I sell products to my clients?"])
+def test_another_question_on_its_subject_is_not_answered_unseen(office, desk, question):
+    desk.add(VOUCHERS, "ann")
+    assert not office.services.docs.search(f"\n{question}").strong
+
+
+def test_replies_in_its_words_teach_where_it_fits(office, desk):
+    answer, mail = desk.add(VOUCHERS, "ann"), ("Christmas", "A regular wants to treat her sister to a massage. How?")
+    assert not office.services.docs.search("\n".join(mail)).answerable
+    teach(office, mail, f"Hi,\n\n{TEXT}", "abcdef")
+    found = office.services.docs.search("\n".join(mail))
+    assert found.answerable and found.sources[0].article == answer.name
 
 
 def test_every_worker_follows_changes_and_leaves_other_mail_alone(office, desk):
@@ -118,6 +133,7 @@ def test_what_is_personal_is_marked_and_bars_approval(office, desk):
     with pytest.raises(Refused, match=r"\[\[number\]\].*\[\[amount\]\], \[\[date\]\]"):
         desk.approve(proposal.id, {}, "ann")
     answer = desk.approve(proposal.id, {"text": "Card readers arrive in a week."}, "ann")
+    assert answer.title == answer.text
     assert office.services.docs.search("When will my card reader come?").sources[0].article == answer.name
     assert desk.proposals() == []
 
