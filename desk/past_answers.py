@@ -98,7 +98,7 @@ def learn_answers(redis: Redis, settings: Settings, exchanges: Iterable[Exchange
     if not settings.docs:
         warn("TRIAGE_DOCS is not set, so only the answers' links are kept. They count once there are articles.")
     with progress_bar(MofNCompleteColumn()) as bar:
-        docs, indexing = open_docs(settings), bar.add_task("Reading the articles", total=None)
+        docs, indexing = open_docs(settings, redis), bar.add_task("Reading the articles", total=None)
         docs.refresh(lambda done, of: bar.update(indexing, completed=done, total=of))
         bar.remove_task(indexing)
         shown = _logged(exchanges, total) if bar.disable else bar.track(exchanges, total, description="Learning")
