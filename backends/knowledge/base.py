@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from backends.knowledge import ranking
 from backends.knowledge.basis import Basis, basis_of
-from backends.knowledge.confidence import LIKELY, MAY_ANSWER, NEAR, SURE, confidence
+from backends.knowledge.confidence import LIKELY, MAY_ANSWER, NEAR, SURE, confidence, is_vouched
 from backends.knowledge.database import is_damage
 from backends.knowledge.excerpt import best_sections
 from backends.knowledge.folder import printable, scan
@@ -39,6 +39,7 @@ class Found:
     sections: tuple[str, ...] = ()  # whole parts of the best article that may answer, best first; if answerable
     confidence: float = 0  # that sources[0] answers it
     may_answer: bool = False  # some article is on its subject
+    vouched: bool = False  # the team has answered mail like this from sources[0]
 
 
 class KnowledgeBase:
@@ -100,7 +101,8 @@ class KnowledgeBase:
         for match in matches[:_SOURCES]:
             text = match.saved.text if match.saved else match.passage.text if sources else sections[0]
             sources.append(Source(article=match.name, title=match.article.title, text=text, url=match.article.url))
-        return Found(sources, answerable, chance >= SURE, NEAR <= chance < LIKELY, tuple(sections), chance, may_answer)
+        near, vouched = NEAR <= chance < LIKELY, bool(matches) and is_vouched(matches[0])
+        return Found(sources, answerable, chance >= SURE, near, tuple(sections), chance, may_answer, vouched)
 
     def basis_of(self, answer: str, named: Sequence[str] = ()) -> Basis:
         """What one of the team's answers rests on. Articles that a person has `named` come before any guess."""

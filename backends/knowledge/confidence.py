@@ -23,6 +23,11 @@ _OTHER_ACTION = 0.3
 _VOUCHED = 0.2  # a vote, without its strongest customer
 
 
+def is_vouched(match: Match) -> bool:
+    """Whether the team has given this answer to several customers who wrote much the same."""
+    return match.vote.total - match.vote.of_one >= _VOUCHED
+
+
 def confidence(matches: list[Match]) -> float:
     if not matches:
         return 0.0
@@ -36,7 +41,7 @@ def confidence(matches: list[Match]) -> float:
     without_one = _share(best.score - VOTE_WEIGHT * best.vote.of_one, rivals, max(voted - best.vote.of_one, 0))
     if without_one < SURE:
         share = min(share, SURE - 0.01)
-    if best.only_on_the_subject and best.vote.total - best.vote.of_one < _VOUCHED:
+    if best.only_on_the_subject and not is_vouched(best):
         # Then it goes out unseen only where an article that says the same would have.
         articles = [match for match in matches if not match.saved]
         backing = confidence(articles) if articles and articles[0].place in best.allies else 0

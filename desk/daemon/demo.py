@@ -17,6 +17,7 @@ from cases.model import IN_PROGRESS, Case, Status
 from cases.storage.cursor import load_cursor
 from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
+from desk import past_answers
 from desk.actions import Reviewer
 from desk.connections import Connections
 from desk.daemon.preparing import prepare_encoders
@@ -53,11 +54,18 @@ def run_demo() -> None:
         while load_cursor(store.redis, cursor_name(settings.imap)) is None:
             _pause(deadline, log)
         mails = sample.sample_mails()
-        say(f"Fernleaf, an invented scheduling app, gets {len(mails)} mails. The model is {settings.model}.", "bold")
+        say(
+            f"Fernleaf, an invented scheduling app, gets {len(mails) + 1} mails. The model is {settings.model}.", "bold"
+        )
         watcher = _Watcher(store, log)
         for raw in mails:
             mailbox.deliver(raw)
-        watcher.until_settled(len(mails))
+        before, after = sample.sample_mails("learning")
+        mailbox.deliver(before)
+        watcher.until_settled(len(mails) + 1)
+        _learn(store, settings)
+        mailbox.deliver(after)
+        watcher.until_settled(len(mails) + 2)
         if sys.stdin.isatty() and sys.stdout.isatty() and store.needing_person():
             _offer_the_page(stack, store, settings)
             input("\nPress Enter to review the rest here, or to end the demo. ")
@@ -67,6 +75,16 @@ def run_demo() -> None:
         if waiting:
             print_cases(waiting)
         say("\nThe demo's data is now deleted. `triage init` sets up your own mailbox.")
+
+
+def _learn(store: CaseStore, settings: Settings) -> None:
+    say(
+        "\nNo article speaks of tax returns, but the team has answered that before. `triage learn` reads it.",
+        "bold",
+    )
+    exchanges = past_answers.read_taught(sample.PAST_ANSWERS).exchanges
+    say(past_answers.as_text(past_answers.learn_answers(store.redis, settings, exchanges, len(exchanges))))
+    say("Now another customer asks, in other words.", "bold")
 
 
 def _offer_the_page(stack: ExitStack, store: CaseStore, settings: Settings) -> None:

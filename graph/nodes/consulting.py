@@ -64,6 +64,7 @@ def _findings(request: Request, found: Found, context: Context) -> Request:
         "number": request["number"],
         "sources": [source.model_dump() for source in sources],
         "sections": list(found.sections) if sources else [],
+        "vouched": found.vouched,
         "may_answer": found.may_answer,
         "strong_match": found.answerable and found.strong,
     }

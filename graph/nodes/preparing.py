@@ -52,7 +52,7 @@ def _doubts(state: State, context: Context) -> dict[str, str]:
             holds |= unsure(request["intent"], request["confidence"])
         # A how-to is often worded as a complaint, but the article on a feature is no answer when that feature breaks.
         if request["intent"] == "bug" and not (request.get("to_file") or state["is_notice"]):
-            if request["sure"] or not strong:
+            if not strong or (request["sure"] and not request.get("vouched")):
                 holds[Hold.MAYBE_BUG.value] = ""
         elif not strong and (request.get("sources") or (request["intent"] == "feature" and request.get("may_answer"))):
             holds[Hold.WEAK_MATCH.value] = ""

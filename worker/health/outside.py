@@ -59,7 +59,7 @@ def _can_send(services: "Services", redis: Redis) -> None:
 
 def _docs(settings: Settings, *, every_article: bool) -> str:
     if settings.docs is None:
-        return "TRIAGE_DOCS is not set, so every question is held"
+        return "TRIAGE_DOCS is not set, so only saved answers can answer a question"
     from worker.setup.services import open_docs
 
     if not every_article:

@@ -12,6 +12,7 @@ from redis import Redis
 from backends.knowledge.folder import scan
 from cases.errors import NeedsPerson
 from cases.storage import keys
+from cases.storage.answers import SavedAnswers
 from worker.setup.settings import Settings
 
 
@@ -21,7 +22,7 @@ def last_change(redis: Redis, settings: Settings) -> float:
     with suppress(NeedsPerson, OSError):  # docs that cannot be read have not changed
         stamps = tuple(sorted(scan(settings.docs).stamps.items())) if settings.docs else ()
         contents, written_at = _contents(settings.docs or Path(), stamps)
-        fingerprint = f"{settings.model} {contents}".encode()
+        fingerprint = f"{settings.model} {contents} {SavedAnswers(redis).version().decode()}".strip().encode()
         if fingerprint != known or float(changed_at or 0) > time.time():  # or the clock stepped back
             moment = time.time() if known else min(written_at, time.time())
             redis.hset(keys.REPROCESSING_SEEN, mapping={"fingerprint": fingerprint, "changed_at": moment})

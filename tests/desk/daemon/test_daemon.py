@@ -135,6 +135,7 @@ def test_the_demo_runs_without_a_terminal_and_ignores_the_users_own_services(tri
     assert result.returncode == 0, result.stderr
     outcomes = re.findall(r"s\] (\w+):", result.stdout)
     assert {"SENT", "PARKED", "IGNORED"} == set(outcomes)
+    assert "PARKED: Year end" in result.stdout and "SENT: Figures for the tax return" in result.stdout
     assert f"SMTP server: {outcomes.count('SENT')}\n" in result.stdout
     assert smtp.mails == [] and "Traceback" not in result.stderr
 

@@ -115,6 +115,15 @@ def test_backup_forget_and_retention_cover_lessons(office, tmp_path, monkeypatch
     assert forget(office.redis, office.settings, "zoe@customer.example").examples == 1
     assert not keys_holding(office.redis, "zoe@") and len(learned(office)) == 1
     office.restart(retention_days=1)
-    monkeypatch.setattr(time, "time", lambda later=time.time() + 2 * 86_400: later)
+    later = time.time() + 2 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
     keep_house(office.redis, office.settings)
     assert learned(office) == [] and office.services.docs.search(REWORDED).confidence < 0.2
+
+
+def test_a_complaint_is_answered_from_the_article_with_which_the_team_answers_it(office):
+    broken = ("Export is broken", "When I click Export CSV to export my bookings, I get an error and no file.")
+    assert "maybe_bug" in office.handle(make_mail(broken)).holds
+    teach(office, broken, LINK, "abcd")
+    case = office.handle(make_mail(broken, "zoe@customer.example"))
+    assert (case.status, case.ticket) == ("sent", None)
