@@ -51,9 +51,6 @@ _HEDGE = re.compile(
     r"|should|case|assuming)\b",
     re.I,
 )
-_WISH = re.compile(
-    r"\b(?:want|wish|like|need|prefer|forg[eo]t|lose|lost|see|still|prompted|asked|necessary|needed)", re.I
-)
 _MOVE = content("click")[0]
 
 
@@ -250,25 +247,9 @@ def _places(order: list[str], word: str) -> list[int]:
     return [at for at, other in enumerate(order) if other == word]
 
 
-def reversed_comparison(claim: str, parts: Sequence[str]) -> bool:
-    def sides(text: str) -> tuple[set[str], str, set[str]] | None:
-        match = re.search(r"\b((?:more|less) \w{1,20}|\w{2,20}er)(?: \w{1,20})? than\b", text)
-        return (set(content(text[: match.start()])), match[1], set(content(text[match.end() :]))) if match else None
-
-    if not (ours := sides(claim)):
-        return False
-    for theirs in filter(None, map(sides, parts)):
-        crossed = len(ours[0] & theirs[2]) + len(ours[2] & theirs[0]) > len(ours[0] & theirs[0]) + len(
-            ours[2] & theirs[2]
-        )
-        if crossed and ours[1] == theirs[1]:
-            return True
-    return False
-
-
 def dropped_condition(claim: str, source: str, context: set[str]) -> bool:
     """The claim restates a sentence that holds only under a condition, which neither draft nor mail mentions."""
-    if not (match := _IF.search(source)) or _HEDGE.search(claim) or _WISH.search(match["what"]):
+    if not (match := _IF.search(source)) or _HEDGE.search(claim):
         return False
     # Advice for a symptom ("If it will not start, restart it") does no harm without the symptom.
     if match.start() == 0 and not re.search(r"\b(?:can|may|will|is|are|must|gets?|we|you)\b", source[match.end() :]):

@@ -3,7 +3,7 @@
 import re
 
 from basics.courtesies import GOODBYE, HELLO
-from judgement.draft_check.text import LINK, content, plain, tokens
+from judgement.draft_check.text import LINK, content, plain
 
 # Stricter about names than in a customer's mail, because what passes for a name here is not checked.
 _GREETING = re.compile(
@@ -61,10 +61,6 @@ _SMALL_TALK = re.compile(
     r"[.!:]?",
     re.I,
 )
-_INTRO = re.compile(r"(?:here(?:'s| is| are) (?:how|what|the|an?)\b|to .{3,80}(?:follow(?:ing)?|steps|do this))", re.I)
-_REFERENCE = re.compile(
-    r"\b(?:more|details?|article|guide|information|instructions|documentation|source|steps)\b", re.I
-)
 
 
 def is_frame(sentence: str, draft: str) -> bool:
@@ -109,14 +105,11 @@ def statement(sentence: str, draft: str, mail: str) -> str:
         return ""
     words = set(content(text)) - _POLITE
     if LINK.search(text):
-        pointer = _REFERENCE.search(LINK.sub("", text)) and len(words - set(content(mail))) <= 1
-        return "" if pointer or not words else text
+        return text if words else ""
     if not content(text) or (not words and _ANCHOR.search(text)):
         return ""
     new = words - set(content(mail))
     if _ASKS.search(text) and len(new) <= (5 if text.endswith("?") else 2) and not re.search(r"\d", text):
         return ""
     offer = re.match(r"(?:if|should) ", text, re.I) and re.search(r"\b(?:reply|write back|reach out|in touch)\b", text)
-    if (offer and len(new) <= 1) or (_INTRO.match(text) and len(new) <= 1 and len(tokens(text)) < 20):
-        return ""
-    return text
+    return "" if offer and len(new) <= 1 else text

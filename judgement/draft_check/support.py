@@ -44,7 +44,6 @@ _DIRECTIONS = re.compile(
 )
 _DENIAL = re.compile(r"\b(?:not|no|nothing)\b")
 _COSTS = frozenset(content("fee charge cost pay discount credit refund"))
-_STEP = re.compile(r"[,;] | and | then ")
 _SWEEPING = re.compile(
     r"\b(?:all|any|anyone|anytime|every|everyone|whenever|even"
     r"|regardless|unlimited|never|free|automatically|instantly)\b",
@@ -113,7 +112,6 @@ class Evidence:
             misplaced_number,
             conflicts.flipped,
             conflicts.included_exception,
-            conflicts.reversed_comparison,
         ):
             if rule(claim, self._parts):
                 return "contradiction"
@@ -135,9 +133,7 @@ class Evidence:
             return "contradiction"
         entailed, against = self._infer(claim)
         if entailed >= ENTAILED:
-            # One invented step in a long sentence hardly moves the model, so it is asked about that step alone.
-            steps = [step for step in _STEP.split(claim) if self._foreign(step)]
-            return "unsupported" if any(self._infer(step, claim)[0] < UNLIKELY for step in steps) else None
+            return None
         # The model calls many a fair paraphrase neutral. Such a sentence passes if it brings in next to nothing.
         new, words = self._new(claim), list(dict.fromkeys(tokens(premise)))
         strange = {word for word in tokens(claim) if new & set(content(word)) and _likeness(word, words) < SAME_WORD}
@@ -156,11 +152,6 @@ class Evidence:
         """Directions to a place that no source names. A model builds them from the question."""
         return any(_telling(place) - self._known for place in _DIRECTIONS.findall(claim))
 
-    def _foreign(self, step: str) -> bool:
-        new, words = self._new(step), content(step)
-        verb = len(words) > 1 and words[0] in new and re.match(r"(?:then )?\w+ (?:the|your|an?) ", step)
-        return bool(verb) or (len(new) > 1 and new >= _telling(step))
-
     def _new(self, claim: str) -> set[str]:
         """Words from no source. The customer's own count only where they set the scene, not where they assert."""
         scene = set(content(" ".join(_SCENE.findall(claim)))) & self._asked
@@ -169,12 +160,12 @@ class Evidence:
     def _join(self, indexes: Iterable[int]) -> str:
         return " ".join(self._parts[at].rstrip(".") + "." for at in sorted(indexes))
 
-    def _infer(self, claim: str, topic: str = "") -> tuple[float, float]:
+    def _infer(self, claim: str) -> tuple[float, float]:
         """The best chance of entailment over a few premises, and the chance of contradiction by the closest."""
-        cover = self._cover(topic or claim)
+        cover = self._cover(claim)
         around = range(max(cover[0] - 1, 0), min(cover[0] + 2, len(self._parts)))
         entailed, against = 0.0, []
-        for premise in dict.fromkeys(map(self._join, self._premises(topic or claim, cover, around))):
+        for premise in dict.fromkeys(map(self._join, self._premises(claim, cover, around))):
             odds = np.exp(score_pairs([(premise, respelled(claim, premise))], ENTAILER)[0])
             odds /= odds.sum()
             entailed = max(entailed, float(odds[1]))
