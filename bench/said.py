@@ -2,7 +2,7 @@
 
 python bench/said.py [REAL.jsonl ...] [--show]
 
-The model-written parts "dev" and "aside" were used for tuning, and "fresh" was not.
+The model-written rows came in three parts, and the mistakes on each have since been used for tuning.
 The real files hold questions, as `subject` and `body` or as `question`. Of a long one, every nth row is read.
 """
 

@@ -1,6 +1,7 @@
 """Finds the sentences of banners and footers. Each is judged by itself, so no other sentence can hide among them."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 
 from basics.courtesies import without_greeting
@@ -11,6 +12,7 @@ from mail.reading.notices import blocks, known, likeness, stem_of, untagged, wor
 
 # A sentence's likeness in words and its score, added up: to be known alone, next to such a one, or in its paragraph.
 _ALONE_FROM, _NEXT_FROM, _AMONG_FROM = 1.05, 0.75, 0.55
+_AMID_FROM = 1.4
 _ALIKE_FROM, _SCORE_FROM = 0.35, -0.1  # each by itself
 _SHORT_WORDS, _SHORT_COSTS = 5, 0.3
 _MAX_JUDGED = 60  # sentences
@@ -31,6 +33,12 @@ def without_footers(text: str) -> tuple[str, list[str]]:
     short = {at for at in scores if len(words_of(sentences[at])) < _SHORT_WORDS and worded[0] != at}
     short -= {at for at in short if sentences[at].startswith(("[", "*"))}
     found = {at for at, score in scores.items() if score - _SHORT_COSTS * (at in short) >= _ALONE_FROM}
+    # Amid a person's prose, plain words about mail can score as high, so there it takes more.
+    unlike = Counter(paragraph[at] for at in worded if at not in scores)
+    unlike.subtract(paragraph[at] for at in scores)
+    prose = [at for at in worded if at not in scores and len(words_of(sentences[at])) >= _SHORT_WORDS]
+    amid = {at for at in found if unlike[paragraph[at]] > 0 or (prose and prose[0] < at < prose[-1])}
+    found -= {at for at in amid if scores[at] < _AMID_FROM}
     for neighbour, at in [*pairwise(worded), *pairwise(reversed(worded))]:
         if neighbour in found and scores.get(at, 0) >= _NEXT_FROM:
             found.add(at)
@@ -69,6 +77,8 @@ def _says_more(sentence: str) -> bool:
     """Whether words of the writer's own may be worked into it."""
     words = words_of(sentence)
     if len(words) > _MAX_WORDS or any(_is_sensitive(words[at : at + _PHRASE_WORDS]) for at in range(len(words))):
+        return True
+    if words[0].islower() and tuple(map(stem_of, words[:2])) not in known():  # words with no full stop came first
         return True
     strange = [at for at, word in enumerate(words) if stem_of(word) not in known()]
     plain = [at for at in strange if not words[at].istitle()]  # the others may be names

@@ -11,7 +11,7 @@ from judgement.said.thanks import contentment
 from judgement.said.trimming import Said
 
 _FROM = 0.15  # by how much another kind must outscore a request
-_CLAUSES_FROM, _SENTENCE_FROM = 0.1, 0.35
+_CLAUSES_FROM, _SENTENCE_FROM = 0.1, 0.25
 _MAX_SENTENCES = 12
 _FEW_WORDS = 6
 _REPLY = re.compile(r"^(\w{2,4}: ?)+")

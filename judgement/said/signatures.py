@@ -67,6 +67,8 @@ def _opens(line: str, below: str) -> bool:
     if _in_other_script(line):
         return _belongs(line, after_name=False)
     words = line.strip("-–—~ ").split()
+    if line.isupper():  # a pasted log's words
+        return False
     shaped = len(words) <= _NAME_WORDS and all(word[0].isupper() for word in words) and not re.search(r"[\d:]", line)
     if (
         not (shaped or examples().get(line.rstrip(",")) == "signature")

@@ -32,7 +32,7 @@ _OFFERS = re.compile(
 )
 # An encoder hardly tells "it works" from "it works, but", so these are not left to it.
 _GOES_ON = re.compile(
-    r"[?？؟¿]|:-?\(|[👎😞😟😠😡😢😭🙁☹😕🙄❌❓]|https?://|\b(?:but|however|(?:al)?though|still|yet|except|unfortunately"
+    r"[?？؟¿]|:-?\(|[👎😞😟😠😡😢😭🙁☹😕🙄❌❓]|https?://|\b(?:but|however|(?:al)?though|still|yet|except|only|unfortunately"
     r"|unless|until|apart from|in advance|aber|leider|mais|pero|però|maar|но)\b"
 )
 _DENIES = re.compile(
@@ -46,6 +46,8 @@ def is_plain_thanks(said: Said, after: str = "") -> bool:
         return False
     text = without_greeting(tidy(said.text))
     if holds_by_words(text) or _DENIES.search(text.lower()):
+        return False
+    if not all(map(_is_familiar, _clauses(text))):
         return False
     # One word can turn a clause round, as in "thanks for the pointless reply", so each new one is judged alone.
     usual = _usual() | {stem_of(word) for word in words_of(f"{said.subject} {after}"[:_MAX_ANSWER])}
@@ -61,9 +63,19 @@ def contentment(said: Said) -> float:
     sign_offs = " ".join(filter(is_sign_off, said.apart))
     if _GOES_ON.search(text.lower()) or not _THANKS.search(f"{text} {sign_offs}".lower()):
         return -1
+    return min((_score(clause.lower()) for clause in _clauses(text)), default=-1)
+
+
+def _clauses(text: str) -> list[str]:
     whole = [sentence for paragraph in paragraphs(text) for sentence in sentences(paragraph)]
-    clauses = [clause.strip(" .!") for sentence in whole for clause in _CLAUSE_END.split(sentence) if words_of(clause)]
-    return min((_score(clause.lower()) for clause in clauses if not _is_name(clause)), default=-1)
+    clauses = [clause.strip(" .!") for sentence in whole for clause in _CLAUSE_END.split(sentence)]
+    return [clause for clause in clauses if words_of(clause) and not _is_name(clause)]
+
+
+def _is_familiar(clause: str) -> bool:
+    """A fault can be told in any words, so a clause with new ones must itself thank us or speak of success."""
+    words = words_of(clause)
+    return len(words) == 1 or bool(_THANKS.search(clause.lower())) or {*map(stem_of, words)} <= _usual()
 
 
 def _score(clause: str) -> float:

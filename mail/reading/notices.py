@@ -52,7 +52,8 @@ def stem_of(word: str) -> str:
 def known() -> frozenset[str | tuple[str, str]]:
     """The stems of the examples, and their pairs."""
     each = [list(map(stem_of, words_of(example))) for example in examples()]
-    return frozenset(term for stems in each for term in (*stems, *pairwise(stems)))
+    pairs = frozenset(pair for stems in each for pair in pairwise(stems))
+    return pairs | {stem for stems in each for stem in stems}
 
 
 def likeness(text: str) -> float:

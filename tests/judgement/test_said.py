@@ -68,6 +68,7 @@ def test_any_text_is_judged_and_no_word_is_made_up(pieces):
         ("Thanks for the irrelevant article.", "", False),
         ("Thanks. The file is blank.", "", False),
         ("Danke. Die Datei ist leer.", "", False),
+        ("Cheers. It opens as gibberish in Excel.", "", False),
         ("Ok.", "", False),
     ],
 )
