@@ -38,7 +38,7 @@ class Hold(StrEnum):
         return member
 
     BILLING = "billing", "It is about billing.", _LABELS
-    COMPLEX = "complex", "It is too involved for an automatic answer.", _LABELS
+    COMPLEX = "complex", "It is too involved for an automatic answer.", _LABELS | Trait.CONFIDENTIAL
     URGENT = "urgent", "Its urgency is high or critical.", _LABELS | _OPTIONAL
     MONEY = "money", "It speaks of money or cancelling."
     OUTAGE = "outage", "It reports an outage, or that work has stopped.", Trait.RAISES_URGENCY | _OPTIONAL
@@ -51,7 +51,7 @@ class Hold(StrEnum):
     INSTRUCTIONS = "instructions", "It holds instructions aimed at the assistant."
     LANGUAGE = "language", "It is in a language that the classifier is not known to handle.", Trait.CONFIDENTIAL
     OWN_RULE = "own_rule", "One of your own rules holds it.", Trait.CONFIDENTIAL
-    UNSURE = "unsure", "The classifier is not sure what it is about.", _DOUBT | _LABELS
+    UNSURE = "unsure", "We are not sure enough what it is about.", _DOUBT | _LABELS
     NO_REQUEST = "no_request", "It seems to ask nothing of us.", _DOUBT
     WEAK_MATCH = "weak_match", "An article may answer it, but that is not sure enough to send.", _DOUBT | _LABELS
     MAYBE_BUG = "maybe_bug", "It may report a bug. No ticket is filed until you say so.", _DOUBT | _LABELS

@@ -99,7 +99,8 @@ def test_a_new_article_shows_in_a_dry_run_and_applying_it_leaves_the_case_with_i
 
     assert rerun(office, "apply", case)[0].outcome == "changed"
     new = office.settle(case)
-    assert (new.status, new.holds, new.draft) == ("parked", case.holds, foreseen.changes["draft"].after)
+    assert (new.status, new.past_holds, new.draft) == ("parked", case.holds, foreseen.changes["draft"].after)
+    assert list(new.holds) == ["held_before"]
     assert (new.events[-1].kind, new.events[-1].by) == ("reprocessed", "ann") and not smtp.mails
     assert rerun(office, "apply", case)[0].outcome == "unchanged" and office.store.get(case.id) == new
 
@@ -151,7 +152,7 @@ def test_a_failed_case_comes_back_parked_with_a_draft(office, smtp):
     office.store.update(case.id, lambda case: mark_failed(case, "It broke."))
     rerun(office, "apply", case)
     case = office.settle(case)
-    assert (case.status, list(case.holds), case.error) == ("parked", ["error"], "")
+    assert (case.status, list(case.holds), case.error) == ("parked", ["held_before"], "")
     assert "Export CSV" in case.draft and not smtp.mails
 
 

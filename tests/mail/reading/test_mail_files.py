@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from cases.errors import TriageError
-from desk.commands import parsing
+from desk.commands import mail_files
 from mail.reading.files import read_mail_file
 
 MAIL = b"From: maya@customer.example\nSubject: Export\n\nHow do I export?\n"
@@ -34,8 +34,8 @@ def test_parse_needs_no_settings_and_goes_on_after_a_bad_file(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     (tmp_path / "empty").touch()
     (tmp_path / "mbox").write_bytes((SEPARATOR + MAIL) * 2)
-    result = CliRunner().invoke(parsing.app, ["--json", "empty", "mbox"])
+    result = CliRunner().invoke(mail_files.app, ["parse", "--json", "empty", "mbox"])
     rows = [json.loads(line) for line in result.stdout.splitlines()]
     assert [(row["file"], row["automated"], row["text"]) for row in rows] == [("mbox", False, "How do I export?")] * 2
     assert (result.exit_code, result.stderr) == (1, "empty is empty.\n")
-    assert "How do I export?" in CliRunner().invoke(parsing.app, ["mbox"]).stdout
+    assert "How do I export?" in CliRunner().invoke(mail_files.app, ["parse", "mbox"]).stdout
