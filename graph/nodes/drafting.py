@@ -66,7 +66,7 @@ def _opened(request: Request, state: State, context: Context) -> Request:
             raise
         return _quoted(request)
     chosen: Request = {"sources": [request["sources"][0] | {"text": section}, *request["sources"][1:]]}
-    article, told = f"{source.title}\n{section}", f"{voice.guidance}\n{facts}"
+    article, told = "\n".join([source.title, *sections]), f"{voice.guidance}\n{facts}"
     opening = safe_opening(written, mail=_mail(request), article=article, told=told)
     return {**chosen, **_quoted(request | chosen), "opening": opening}
 

@@ -17,6 +17,7 @@ _TIE = re.compile(
 )
 # No pronoun but "your", no auxiliary and no negation: with these alone a topic cannot grow into a statement.
 _JOINING = listed("a an the your to in on of for from with into at and or between up out off how another")
+_PLAIN_VERBS = "add change create find fix manage move receive set show turn update use view"
 _ON_TOPIC = 0.35  # similarity to the mail
 
 
@@ -35,7 +36,7 @@ def _ties(sentence: str, mail: str, ours: str) -> bool:
     if not (tie := _TIE.fullmatch(sentence)):
         return False
     words = re.findall("[a-z]+", tie["topic"].lower())
-    known = {stem(word) for word in re.findall("[a-z]+", ours.lower())}
+    known = {stem(word) for word in re.findall("[a-z]+", f"{ours} {_PLAIN_VERBS}".lower())}
     if words[-1] in _JOINING - {"up", "out", "off"}:
         return False
     if not all(word in _JOINING or (content(word) and stem(word) in known) for word in words):

@@ -21,6 +21,8 @@ def test_with_no_worker_the_command_does_the_steps_itself(office, triage):
 
 
 def test_a_batch_outlives_ctrl_c_and_a_killed_worker(office, triage, ollama):
+    office.restart(model_profile="capable")  # a small model is not asked about held mail
+    triage.values["model_profile"] = "capable"
     ollama.answer = lambda _: 404
     cases = [office.handle(make_mail(BILLING)) for _ in range(3)]
     ollama.requests.clear()

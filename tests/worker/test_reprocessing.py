@@ -137,6 +137,7 @@ def test_a_decision_made_during_the_rerun_wins(office, ollama, smtp):
 
 
 def test_a_good_draft_outlasts_a_rerun_without_the_model_or_the_article(office, ollama, docs):
+    office.restart(model_profile="capable")  # a small model is not asked about held mail
     case = office.handle(make_mail(BILLING))
     assert case.sources
     ollama.answer = lambda _: NO_MODEL
@@ -157,6 +158,7 @@ def test_a_failed_case_comes_back_parked_with_a_draft(office, smtp):
 
 
 def test_a_step_waits_for_live_mail_even_if_it_comes_midway(office, ollama, monkeypatch):
+    office.restart(model_profile="capable")  # a small model is not asked about held mail
     parked, live = office.handle(make_mail(BILLING)), office.receive(make_mail(QUESTION))
     Batches(office.redis).start(Batch(kind="dry_run"), [parked.id])
     services, asked = Services(office.settings, office.redis), len(ollama.requests)
@@ -182,6 +184,7 @@ def test_a_case_that_keeps_killing_its_worker_is_given_up(office):
 
 @both_savers
 def test_once_the_model_is_back_a_routine_case_goes_out_and_a_held_one_gets_its_draft(office, ollama, smtp):
+    office.restart(model_profile="capable")  # a small model is not asked about held mail
     routine, held = without_model(office, ollama, QUESTION, BILLING)
     ollama.answer = lambda _: NO_MODEL
     assert tick(office, "retry") == [] and office.store.get(routine.id) == routine
