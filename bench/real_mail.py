@@ -128,7 +128,7 @@ def main():
                 if "replies" in only:
                     replies(data, Path(home), services, arguments.replies)
                 if "speed" in only:
-                    speed_figures(services, data, arguments.timed)
+                    print("\nSpeed:", json.dumps(speed_figures(services, data, arguments.timed), indent=2))
 
 
 if __name__ == "__main__":
