@@ -16,8 +16,7 @@ from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
 from graph.runner import Queue, Runner, mark_failed
 from graph.wiring import build_graph
-from judgement.holds.rules import Message
-from judgement.verdict import judge
+from judgement.warming import warm_up
 from mail.transport.outbox import Outbox, RecordingOutbox, SmtpOutbox
 from worker.gate import LiveGate
 from worker.queues import Waker
@@ -42,7 +41,7 @@ class Advancer:
         self._outbox: Outbox = RecordingOutbox() if settings.mode == "shadow" else SmtpOutbox(settings.smtp)
 
     def warm_up(self) -> None:
-        judge(Message("", "How do I change my name?"), self._services.classifier, self._services.policy.own_rules)
+        warm_up(self._services.classifier)
 
     def advance(self, case_id: str) -> None:
         """Everything that needs no language model."""

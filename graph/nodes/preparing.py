@@ -45,7 +45,8 @@ def _bug_reports(state: State, context: Context) -> list[Request]:
 
 
 def _doubts(state: State, context: Context) -> dict[str, str]:
-    requests, holds = state["requests"], {}
+    requests = state["requests"]
+    holds: dict[str, str] = {}
     for request in requests:
         strong = request.get("strong_match")
         if not (request["sure"] or strong or request.get("to_file")):

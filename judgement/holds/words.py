@@ -8,6 +8,7 @@ Every repeat has a bound, so a search takes linear time.
 import re
 
 from cases.holds import Hold
+from mail.reading.notices import known, stem_of, words_of
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -172,21 +173,26 @@ _DISCLAIMER = _any_of(
     r"(?:disclosure|copying|distribution|dissemination) ~ (?:prohibited|forbidden)|strictly (?:prohibited|forbidden)",
     r"(?:scanned|checked) for (?:viruses|malware)|(?:authorised and )?regulated by the",
 )
+_STOCK_WORDS = _any_of(r"unlawful*|illegal*|unauthori[sz]ed|legal advice|data protection|gdpr|hipaa|virus*|malware")
 
 
 def is_disclaimer(sentence: str) -> bool:
-    """A company's footer sounds legal, gives orders and speaks of deleting, but the customer did not write it."""
-    return bool(_DISCLAIMER.search(sentence.lower()))
+    """A company's footer sounds legal, gives orders and speaks of deleting, but the customer did not write it.
+
+    This is for one that was not set apart. With words that footers do not use, it is the customer's after all.
+    """
+    strange = (word for word in words_of(sentence) if word.islower() and stem_of(word) not in known())
+    return bool(_DISCLAIMER.search(sentence.lower())) and len(list(strange)) <= 1
 
 
 def holds_by_words(sentence: str) -> dict[Hold, int]:
     """Each hold, with the place in the sentence where its rule matched."""
     lower = sentence.lower()
+    if _DISCLAIMER.search(lower):  # only its own stock words are excused, so that nothing can hide in it
+        lower = _STOCK_WORDS.sub(lambda match: " " * len(match[0]), lower)
     found = {hold: match.start() for hold, rule in RULES.items() if (match := rule.search(lower))}
     if (match := _REFUND.search(lower)) and not _THEIR_CUSTOMERS.search(lower):
         found.setdefault(Hold.MONEY, match.start())
-    if found and is_disclaimer(sentence):  # the other rules still apply, so that little can hide in a footer
-        return {hold: place for hold, place in found.items() if hold not in (Hold.LEGAL, Hold.SECURITY)}
     return found
 
 

@@ -70,7 +70,7 @@ def test_a_faulty_answer_to_one_request_holds_the_mail(office, ollama, smtp, mon
     invented = json.dumps({"reply": "Phone 555 0100 for that."})
     ollama.answer = lambda asked: invented if "Export" in asked["messages"][-1]["content"] else sensible_answer(asked)
     case = office.handle(listing(EXPORT, REMINDERS))
-    assert (list(case.holds), [r.answered for r in case.requests]) == (["draft_faults"], [False, True])
+    assert (list(case.holds), [r.answered for r in case.requests]) == (["weak_match", "draft_faults"], [False, True])
     assert smtp.mails == []
 
 

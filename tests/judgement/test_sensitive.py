@@ -14,6 +14,7 @@ from judgement.holds.finding import find_signs, windows
 from judgement.holds.rules import Message, OwnRules
 from judgement.holds.words import holds_by_words
 from judgement.intent import Classifier
+from judgement.said import what_was_said
 from judgement.verdict import judge
 
 FRIENDLY = (
@@ -161,3 +162,11 @@ def test_no_mail_of_the_benchmark_is_trained_on():
         for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
             body = " ".join(row["body"].split())
             assert not [text for text in meaning.examples() if len(text.split()) > 7 and text in body]
+
+
+@pytest.mark.parametrize(
+    ("words", "hold"), [("we will sue you", "legal"), ("my account was hacked", "security"), ("refund me", "money")]
+)
+def test_nothing_hides_in_the_words_of_a_disclaimer(words, hold):
+    said = what_was_said("Export", f"How do I export?\n\nIf you are not the intended recipient, {words}.")
+    assert hold in find_sensitive(said.subject, said.text)
