@@ -52,8 +52,8 @@ def stem_of(word: str) -> str:
 def known() -> frozenset[str | tuple[str, str]]:
     """The stems of the examples, and their pairs."""
     each = [list(map(stem_of, words_of(example))) for example in examples()]
-    pairs = frozenset(pair for stems in each for pair in pairwise(stems))
-    return pairs | {stem for stems in each for stem in stems}
+    pairs = [pair for stems in each for pair in pairwise(stems)]
+    return frozenset([*pairs, *(stem for stems in each for stem in stems)])
 
 
 def likeness(text: str) -> float:
