@@ -99,7 +99,8 @@ def test_a_new_article_shows_in_a_dry_run_and_applying_it_leaves_the_case_with_i
 
     assert rerun(office, "apply", case)[0].outcome == "changed"
     new = office.settle(case)
-    assert (new.status, new.holds, new.draft) == ("parked", case.holds, foreseen.changes["draft"].after)
+    assert (new.status, new.past_holds, new.draft) == ("parked", case.holds, foreseen.changes["draft"].after)
+    assert list(new.holds) == ["held_before"]
     assert (new.events[-1].kind, new.events[-1].by) == ("reprocessed", "ann") and not smtp.mails
     assert rerun(office, "apply", case)[0].outcome == "unchanged" and office.store.get(case.id) == new
 
@@ -136,6 +137,7 @@ def test_a_decision_made_during_the_rerun_wins(office, ollama, smtp):
 
 
 def test_a_good_draft_outlasts_a_rerun_without_the_model_or_the_article(office, ollama, docs):
+    office.restart(model_profile="capable")  # a small model is not asked about held mail
     case = office.handle(make_mail(BILLING))
     assert case.sources
     ollama.answer = lambda _: NO_MODEL
@@ -151,11 +153,12 @@ def test_a_failed_case_comes_back_parked_with_a_draft(office, smtp):
     office.store.update(case.id, lambda case: mark_failed(case, "It broke."))
     rerun(office, "apply", case)
     case = office.settle(case)
-    assert (case.status, list(case.holds), case.error) == ("parked", ["error"], "")
+    assert (case.status, list(case.holds), case.error) == ("parked", ["held_before"], "")
     assert "Export CSV" in case.draft and not smtp.mails
 
 
 def test_a_step_waits_for_live_mail_even_if_it_comes_midway(office, ollama, monkeypatch):
+    office.restart(model_profile="capable")  # a small model is not asked about held mail
     parked, live = office.handle(make_mail(BILLING)), office.receive(make_mail(QUESTION))
     Batches(office.redis).start(Batch(kind="dry_run"), [parked.id])
     services, asked = Services(office.settings, office.redis), len(ollama.requests)
@@ -181,6 +184,7 @@ def test_a_case_that_keeps_killing_its_worker_is_given_up(office):
 
 @both_savers
 def test_once_the_model_is_back_a_routine_case_goes_out_and_a_held_one_gets_its_draft(office, ollama, smtp):
+    office.restart(model_profile="capable")  # a small model is not asked about held mail
     routine, held = without_model(office, ollama, QUESTION, BILLING)
     ollama.answer = lambda _: NO_MODEL
     assert tick(office, "retry") == [] and office.store.get(routine.id) == routine
