@@ -24,7 +24,7 @@ pages = Blueprint("case", __name__)
 
 @pages.get("/cases/<case_id>")
 def show(case_id: str) -> str:
-    return _page(desk().store.find(case_id))
+    return render_case(desk().store.find(case_id))
 
 
 @pages.get("/cases/<case_id>/stamp")
@@ -44,11 +44,11 @@ def act(case_id: str) -> ResponseReturnValue:
     try:
         _carry_out(reviewer(), case, revision, action)
     except TriageError as error:
-        return _page(store.get(case.id), problem=str(error)), 400 if isinstance(error, SettingsError) else 409
+        return render_case(store.get(case.id), problem=str(error)), 400 if isinstance(error, SettingsError) else 409
     if action == "correct":  # the case still waits
         case = store.get(case.id)
         moved_on = "The case changed meanwhile. Read it again." if case.revision != revision else ""
-        return _page(case, problem=moved_on, notice=f"The intent is now {case.intent}.")
+        return render_case(case, problem=moved_on, notice=f"The intent is now {case.intent}.")
     done = {"done": "1"} if action in ("send", "reject") else {}  # tells the browser to drop the text that it kept
     return redirect(_address(following, after=case.id, **done), 303)
 
@@ -84,7 +84,7 @@ def _carry_out(person: Reviewer, case: Case, revision: int, action: str) -> None
             abort(400, "The form asks for something that the desk cannot do. Open the case again.")
 
 
-def _page(case: Case, problem: str = "", notice: str = "") -> str:
+def render_case(case: Case, problem: str = "", notice: str = "") -> str:
     # Only the reviewer's own words are kept. An untouched draft gives way to the case's new one.
     edited = "text" in request.form and _fingerprint(_typed()) != request.form.get("drafted")
     return render_template(
