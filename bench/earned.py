@@ -41,7 +41,7 @@ def let_one_go_bad(runs):
     print(f"One of ten topics goes bad halfway through {MAILS} mails, {runs} runs. In the second half:")
     print(f"  its replies sent unseen: median {median(leaked):.0f}, 95th percentile {np.percentile(leaked, 95):.0f}")
     print(f"  the others' sent unseen: {mean(others):.1%}")
-    print(f"  wrong among all unseen: {mean(wrong):.1%}; over 5% in {mean(share > 0.05 for share in wrong):.1%} of runs")
+    print(f"  wrong among unseen: {mean(wrong):.1%}; over 5% in {mean(share > 0.05 for share in wrong):.1%} of runs")
 
 
 def replayed(offers, target, seed=0):
@@ -79,7 +79,7 @@ def plot(offers, path):
     left.set_title(f"Answered unseen, of the last {WINDOW} mails")
     right.set_title("Wrong, of those so far (dotted: allowed)")
     right.set(xlim=left.get_xlim(), ylim=(0, None))
-    left.legend(frameon=False)
+    figure.legend(frameon=False, loc="outside lower center", ncols=len(TARGETS))
     for axes in (left, right):
         axes.set_xlabel("Mails decided by a person")
         axes.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))

@@ -6,10 +6,11 @@ from typing import Any
 
 from redis import Redis
 
+from cases.storage.answers import SavedAnswers
 from cases.storage.evidence import changes_from
-from judgement.learned.autonomy import GONE, read_standing
 from judgement.learned.bound import Bound, Goal, Trial
-from judgement.learned.standing import Standing
+from judgement.learned.standing import GONE, Standing
+from judgement.learned.summary import read_standing
 from worker.setup.settings import Settings
 
 _CHANGES_SHOWN = 50
@@ -37,7 +38,8 @@ def overview(redis: Redis, settings: Settings) -> Overview:
     bound = standing.bound
     trials = [_trial(trial, bound) for trial in bound.trials]
     needed = trials[0]["approvals_needed"] if bound.threshold is None else 0
-    topics = [_topic(name, standing, needed) for name in standing.topics]
+    titles = {answer.name: answer.title for answer in SavedAnswers(redis).listed(retired_too=True)}
+    topics = [_topic(name, titles.get(name, ""), standing, needed) for name in standing.topics]
     spot_checks = f"In earned mode, {_percent(settings.spot_check_share)} of earned replies go to review anyway."
     return Overview(
         [_verdict(bound, needed), _MODES.get(settings.mode, spot_checks)],
@@ -76,16 +78,17 @@ def _trial(trial: Trial, bound: Bound) -> Row:
     return counts | {"drafts": _drafts(trial.threshold), "approvals_needed": trial.approvals_needed(bound.goal)}
 
 
-def _topic(name: str, standing: Standing, needed_overall: int) -> Row:
+def _topic(name: str, title: str, standing: Standing, needed_overall: int) -> Row:
     topic = standing.topics[name]
     needs = [f"{topic.owed} more of its own approved"] * bool(topic.owed)
     needs += [f"{needed_overall} more approved overall"] * bool(needed_overall)
     return {
         "topic": name,
+        "label": f"{title} ({name})" if title else name,
         "state": "earned" if standing.is_earned(name) else "withdrawn" if topic.withdrawn_because else "learning",
         **{count: getattr(topic, count) for count in _COUNTS},
         "approvals_needed": topic.owed,
-        "needs": "its article, which is gone" if topic.version == GONE else ", and ".join(needs),
+        "needs": "its article or answer, which is gone" if topic.version == GONE else ", and ".join(needs),
         "why": topic.withdrawn_because,
     }
 

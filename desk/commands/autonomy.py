@@ -13,7 +13,7 @@ from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
 
-_COLUMNS = ("topic", "state", "approved", "not_approved", "sent_unseen", "wrote_back", "wrong", "needs")
+_COLUMNS = ("state", "approved", "not_approved", "sent_unseen", "wrote_back", "wrong", "needs")
 _CHANGES_PRINTED = 10
 
 
@@ -37,8 +37,8 @@ def autonomy(as_json: Json = False) -> None:
         terminal.say("\nNo topic has evidence yet. It comes from decisions on drafts that only the mode holds.")
         return
     terminal.say("")
-    headers = [column.replace("_", " ").capitalize() for column in _COLUMNS]
-    terminal.print_table(headers, ([row[column] for column in _COLUMNS] for row in seen.topics))
+    headers = ["Topic"] + [column.replace("_", " ").capitalize() for column in _COLUMNS]
+    terminal.print_table(headers, ([row[column] for column in ("label", *_COLUMNS)] for row in seen.topics))
     terminal.print_section(
         "Latest changes",
         *(

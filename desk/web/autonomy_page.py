@@ -4,6 +4,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from cases.mistakes import called_wrong, sent_draft
+from desk.autonomy_view import overview
 from desk.web.current import current_settings, desk, reviewer
 
 pages = Blueprint("autonomy", __name__)
@@ -14,8 +15,6 @@ pages.add_app_template_global(lambda: current_settings().mode, "current_mode")
 
 @pages.get("/autonomy")
 def show() -> str:
-    from desk.autonomy_view import overview  # slow to load
-
     return render_template("autonomy.html", seen=overview(desk().store.redis, current_settings()))
 
 

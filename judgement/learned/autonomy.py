@@ -1,11 +1,6 @@
-"""Says whether a draft has earned the right to go out unseen. Only `keep_books` writes anything.
-
-Each reader adds the newest entries to the stored summary for itself. So a decision counts the moment that it is
-stored, on every machine, and the work does not grow with the number of decisions.
-"""
+"""Says whether a draft has earned the right to go out unseen. Only `keep_books` writes anything."""
 
 import hashlib
-import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,32 +15,15 @@ from cases.evidence import Entry
 from cases.holds import Hold
 from cases.model import Grounds
 from cases.storage.connection import atomically
-from cases.storage.evidence import AUDIT, SUMMARY, Change, add_entries, entries_from
+from cases.storage.evidence import AUDIT, SUMMARY, add_entries
 from judgement.answering.wording import Voice
-from judgement.learned.bound import Bound, Goal
-from judgement.learned.standing import Standing
-
-GONE = "gone"  # the version of an article that is no longer there
+from judgement.learned.bound import Goal
+from judgement.learned.standing import GONE, Standing
+from judgement.learned.summary import read_standing
 
 
 def acknowledgement_topic(intent: str) -> str:
     return f"acknowledgement:{intent}"
-
-
-def read_standing(redis: Redis | None, goal: Goal) -> tuple[Standing, list[Change]]:
-    """As of this moment, with the changes that are not in the audit trail yet."""
-    stored = cast(bytes | None, redis.get(SUMMARY)) if redis else None
-    standing = Standing.model_validate_json(stored) if stored else Standing(bound=Bound(goal=goal))
-    if not redis:
-        return standing, []
-    changes = [change for entry in entries_from(redis, standing.entries) for change in standing.add(entry)]
-    if standing.bound.goal == goal:
-        return standing, changes
-    anew = Standing(bound=Bound(goal=goal))
-    for entry in entries_from(redis, 0):
-        anew.add(entry)
-    earned, why = set(filter(standing.is_earned, standing.topics)), "The target or the confidence was changed."
-    return anew, changes + anew.changes_since(standing.bound.threshold, earned, time.time(), why)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from cases.evidence import Entry
 from cases.storage.evidence import Change
 from judgement.learned.bound import Bound
 
+GONE = "gone"  # the version of an article that is no longer there
 OWN_APPROVALS = 5  # that a new or changed topic needs, and that each setback adds
 _MOST_OWED = 40
 # Two failed checks, or three customers who write back, are too many unless this many good ones came between.

@@ -10,6 +10,7 @@ from cases.errors import Refused, SettingsError
 from cases.evidence import Entry
 from cases.model import Grounds
 from cases.storage import pause
+from cases.storage.answers import SavedAnswer, SavedAnswers
 from cases.storage.evidence import LOG, add_entries, changes_from, entries_from
 from cases.storage.reviewers import Reviewers
 from desk.autonomy_view import overview
@@ -17,7 +18,7 @@ from desk.web.app import create_app
 from embedded import sample
 from mail.transport.outbox import SmtpOutbox
 from tests.desk.web.test_web import PASSWORD, hidden_fields, log_in
-from tests.support.basics import BUG, QUESTION, make_mail
+from tests.support.basics import BUG, QUESTION, UNDOCUMENTED, make_mail
 from tests.support.webhook import Webhook
 from worker.dry_run import dry_run
 from worker.health.alerts.watch import Watch
@@ -124,6 +125,15 @@ def test_a_changed_article_stops_a_paused_reply_and_old_drafts_do_not_earn_it_ba
     earned.reviewer().approve(case)
     (row,) = overview(earned.redis, earned.settings).topics
     assert (row["state"], row["approvals_needed"]) == ("withdrawn", 5)
+
+
+def test_a_saved_answer_is_a_topic_and_an_edit_withdraws_it(earned):
+    answers, text = SavedAnswers(earned.redis), "Hold the button on the smart lock for five seconds to pair it."
+    answers.add(answer := SavedAnswer(title="Pairing smart locks", text=text, questions=[UNDOCUMENTED[1]]))
+    approvals(earned, 5, answer.name)
+    assert earned.handle(mail(UNDOCUMENTED)).status == "sent"
+    answers.update(answer.id, lambda answer: setattr(answer, "text", text.replace("five", "ten")))
+    assert audit(earned)[-1] == (answer.name, "withdrawn")
 
 
 def test_failing_spot_checks_withdraw_and_a_dry_run_neither_draws_one_nor_writes(earned):
