@@ -51,7 +51,8 @@ def call_needless(store: CaseStore, settings: Settings, seen: Case, by: str, hol
     signs = {message: every_sign(message.subject, message.text, settings.holds_off) for message in messages}
     found = [sign for each in signs.values() for sign in each]
 
-    names, kept = [], {}
+    names: list[str] = []
+    kept = {}
     for name in [hold] if hold else sorted(seen.holds, key=lambda name: name == Hold.URGENT):
         if reason := _why_it_stays(seen, name, found, [*names, *called_needless(seen)]):
             kept[name] = reason

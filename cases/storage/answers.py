@@ -12,6 +12,7 @@ from redis.client import Pipeline
 from cases.errors import Refused
 from cases.model import SAVED, now
 from cases.storage import keys
+from cases.storage.connection import atomically
 
 _ANSWERS, _SETTLED = keys.answers("saved"), keys.answers("settled")
 _VERSION = "version"  # a field among the answers, so that a restore brings both at once
@@ -75,7 +76,7 @@ class SavedAnswers:
             _write(pipe, answer)
             return answer
 
-        return cast(SavedAnswer, self._redis.transaction(attempt, _ANSWERS, value_from_callable=True))
+        return atomically(self._redis, attempt, _ANSWERS)
 
     def settle(self, proposal: str, words: Collection[int]) -> None:
         """Only hashes of its words are kept: enough to know it again, however it is worded by then."""

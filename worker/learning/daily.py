@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import cast
 
 from backends.knowledge import KnowledgeBase
 from cases.errors import NeedsPerson
@@ -19,7 +20,8 @@ _MOST_CASES = 100
 
 def learn_from_decisions(store: CaseStore, docs: KnowledgeBase) -> None:
     deadline = time.monotonic() + _SECONDS
-    for owed, score in store.redis.zrange(keys.LESSONS_OWED, 0, _MOST_CASES - 1, withscores=True):
+    cases = store.redis.zrange(keys.LESSONS_OWED, 0, _MOST_CASES - 1, withscores=True)
+    for owed, score in cast(list[tuple[bytes, float]], cases):
         # Under the lease, so that `forget` cannot erase the case between our reading and our writing.
         with leased(store.redis, case_id := owed.decode()) as lease:
             if lease:
