@@ -49,7 +49,8 @@ def _doubts(state: State, context: Context) -> dict[str, str]:
     holds: dict[str, str] = {}
     for request in requests:
         strong = request.get("strong_match")
-        if not (request["sure"] or strong or request.get("to_file")):
+        # An article that is sure to answer settles what the mail is about, unless the model has disagreed.
+        if not (request["sure"] or (strong and not state.get("consulted")) or request.get("to_file")):
             holds |= unsure(request["intent"], request["confidence"])
         # A how-to is often worded as a complaint, but the article on a feature is no answer when that feature breaks.
         if request["intent"] == "bug" and not (request.get("to_file") or state["is_notice"]):
@@ -57,7 +58,7 @@ def _doubts(state: State, context: Context) -> dict[str, str]:
                 holds[Hold.MAYBE_BUG.value] = ""
         elif not strong and (request.get("sources") or (request["intent"] == "feature" and request.get("may_answer"))):
             holds[Hold.WEAK_MATCH.value] = ""
-        if grounded(request) and too_long_for_model(message_of(request), context.policy.model_profile, request["note"]):
+        if grounded(request) and too_long_for_model(message_of(request), context.policy.model_profile):
             holds[Hold.TOO_LONG.value] = ""
     if gaps := [r for r in requests if r.get("queries") or not (grounded(r) or acknowledgement(r, state, context))]:
         holds[Hold.NO_DOCS.value] = " ".join(_gap(request, alone=len(requests) == 1) for request in gaps).strip()

@@ -28,6 +28,6 @@ PROFILES = {
 }
 
 
-def too_long_for_model(message: Message, profile: str, note: str) -> bool:
-    """Whether the reply would be written from only the start of the mail. A quotation is found from all of it."""
-    return PROFILES[profile].writes(note) and not prompts.fits(message, PROFILES[profile].mail_bytes)
+def too_long_for_model(message: Message, profile: str) -> bool:
+    """A quotation is found from all of it, but so long a mail seldom asks only what one section answers."""
+    return not prompts.fits(message, PROFILES[profile].mail_bytes)

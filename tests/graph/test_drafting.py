@@ -68,7 +68,7 @@ def test_after_two_failures_a_weak_match_is_parked_and_a_reviewer_is_never_block
     match_is(False, monkeypatch)
     ollama.answer = lambda request: INVENTED
     case = office.handle(make_mail(QUESTION))
-    assert (case.status, list(case.holds), smtp.mails) == ("parked", ["draft_faults"], [])
+    assert (case.status, list(case.holds), smtp.mails) == ("parked", ["weak_match", "draft_faults"], [])
     assert case.faults["placeholder"] == "[Your Name]"
     office.reviewer().reply(case, "Phone 555 0100. I have refunded you. [Your Name]")
     assert office.settle(case).status == "sent"

@@ -81,5 +81,5 @@ def test_backslashes_that_json_ate_come_back():
 
 def test_length_matters_only_where_the_model_writes_the_reply():
     long, huge = Message("", "word " * 1000), Message("", "word " * 5000)
-    assert not too_long_for_model(huge, "small", "") and too_long_for_model(long, "small", "Be brief.")
-    assert not too_long_for_model(long, "capable", "") and too_long_for_model(huge, "capable", "")
+    assert too_long_for_model(long, "small")
+    assert not too_long_for_model(long, "capable") and too_long_for_model(huge, "capable")
