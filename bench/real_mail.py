@@ -23,6 +23,7 @@ from worker.dry_run import dry_run
 from worker.insight.scores import Share
 
 PARTS = ("search", "holds", "replies", "speed")
+CENTRES = ("Thunderbird", "Wix", "TechQA")
 
 
 def help_centres(data):
@@ -90,9 +91,10 @@ def handled(services, row):
     }
 
 
-def replies(data, home, services, path):
+def replies(data, home, services, path, centres):
     results = []
-    for centre, (folder, rows) in help_centres(data).items():
+    for centre in centres:
+        folder, rows = help_centres(data)[centre]
         services.docs = KnowledgeBase(folder, home)
         results += [handled(services, row) | {"centre": centre, "place": place} for place, row in enumerate(rows)]
     if path:
@@ -115,6 +117,7 @@ def main():
     add_arguments(parser)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--replies", type=Path, help="where to write each outcome, to read")
+    parser.add_argument("--centres", nargs="+", choices=CENTRES, default=CENTRES, help="for the replies")
     parser.add_argument("--timed", type=int, default=12, help="how many mails the plain approach is timed on")
     arguments = parser.parse_args()
     data, only = arguments.data, set(arguments.only)
@@ -126,7 +129,7 @@ def main():
         if only & {"replies", "speed"}:
             with real_services(arguments, docs=data / "eval/kb") as services:
                 if "replies" in only:
-                    replies(data, Path(home), services, arguments.replies)
+                    replies(data, Path(home), services, arguments.replies, arguments.centres)
                 if "speed" in only:
                     print("\nSpeed:", json.dumps(speed_figures(services, data, arguments.timed), indent=2))
 

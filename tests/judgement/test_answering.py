@@ -79,7 +79,7 @@ def test_backslashes_that_json_ate_come_back():
     assert with_backslashes(eaten, f"It is in {path}.") == f"Open {path}.\nThen restart."
 
 
-def test_length_matters_only_where_the_model_writes_the_reply():
+def test_how_long_a_mail_may_be_follows_the_profile():
     long, huge = Message("", "word " * 1000), Message("", "word " * 5000)
     assert too_long_for_model(long, "small")
     assert not too_long_for_model(long, "capable") and too_long_for_model(huge, "capable")
