@@ -14,7 +14,7 @@ Sign = Literal["approved", "not_approved", "sent", "sent_unseen", "wrote_back", 
 
 # These say nothing against the mail or its draft.
 _FORMALITIES = {Hold.REVIEW_MODE, Hold.NOT_EARNED, Hold.SPOT_CHECK, Hold.HELD_BEFORE}
-_SENT_BACK = (Happened.REDRAFT, Happened.FILE)
+_PASSED_OVER = (Happened.REDRAFT, Happened.FILE, Happened.HANDLE)
 
 
 class Entry(BaseModel):
@@ -54,7 +54,7 @@ def _grounds(case: Case, place: int | None) -> Grounds | None:
 
 
 def _is_first_verdict(event: Event, before: Case) -> bool:
-    """Sending a draft back is a verdict too: it was not approved as it stood."""
-    if not (event.verdict or event.kind in _SENT_BACK) or not before.holds.keys() <= _FORMALITIES:
+    """Sending a draft back, or answering past it from a mail client, is a verdict too."""
+    if not (event.verdict or event.kind in _PASSED_OVER) or not before.holds.keys() <= _FORMALITIES:
         return False
     return not any(earlier.verdict and earlier.draft == event.draft for earlier in before.events)

@@ -73,8 +73,7 @@ def _sent_to(node: str, requests: list[Request], state: State) -> list[Send | st
 
 def _after_classify(state: State, runtime: Runtime[Context]) -> list[Send | str]:
     lookup: list[Send | str] = ["look_up_customer"] if runtime.context.customers else []
-    searches = [] if state.get("asks_nothing") else _sent_to("search_docs", state["requests"], state)
-    return searches + lookup or ["prepare"]
+    return _sent_to("search_docs", state["requests"], state) + lookup
 
 
 def _after_prepare(state: State) -> list[Send | str]:
@@ -112,7 +111,7 @@ def build_graph(saver: BaseCheckpointSaver[Any] | None) -> Graph:
     builder.add_edge(START, "read")
     builder.add_conditional_edges("read", _after_read, ["plan", END])
     builder.add_edge("plan", "classify")
-    builder.add_conditional_edges("classify", _after_classify, ["search_docs", "look_up_customer", "prepare"])
+    builder.add_conditional_edges("classify", _after_classify, ["search_docs", "look_up_customer"])
     for node in ("search_docs", "track_bug", "look_up_customer", "consult", "rephrase"):
         builder.add_edge(node, "prepare")
     builder.add_conditional_edges(

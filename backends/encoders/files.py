@@ -25,9 +25,17 @@ REVISIONS = {
 _READY_MADE = "onnx/model_quantized.onnx"
 
 
+def _folder(repository: str) -> Path:
+    return platformdirs.user_cache_path("support-triage") / "onnx" / repository.replace("/", "--")
+
+
+def is_fetched(repository: str) -> bool:
+    return _folder(repository).exists()
+
+
 def encoder_folder(repository: str) -> Path:
     """Downloads on first use. After that it never touches the network."""
-    folder = platformdirs.user_cache_path("support-triage") / "onnx" / repository.replace("/", "--")
+    folder = _folder(repository)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):

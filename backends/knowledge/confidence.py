@@ -34,11 +34,13 @@ def confidence(matches: list[Match]) -> float:
     best, *others = matches
     others = [other for other in others if other.place not in best.allies]
     # A copy of the article, say in another format, is no rival.
-    rivals = [other.score for other in others if float(other.vector @ best.vector) < _SAME_TEXT]
+    rivals = [other for other in others if float(other.vector @ best.vector) < _SAME_TEXT]
     voted = max(0, *(match.vote.total for match in matches))
-    share = _share(best.score, rivals, voted)
+    share = _share(best.score, [rival.score for rival in rivals], voted)
     # One customer's lessons, which may be mistaken or hostile, can bring a draft about, but not an unseen reply.
-    without_one = _share(best.score - VOTE_WEIGHT * best.vote.of_one, rivals, max(voted - best.vote.of_one, 0))
+    # Nor can a lesson against a rival: that one article was wrong does not make the next one right.
+    unharmed = [rival.score - VOTE_WEIGHT * (0 if is_vouched(best) else min(rival.vote.total, 0)) for rival in rivals]
+    without_one = _share(best.score - VOTE_WEIGHT * best.vote.of_one, unharmed, max(voted - best.vote.of_one, 0))
     if without_one < SURE:
         share = min(share, SURE - 0.01)
     if best.only_on_the_subject and not is_vouched(best):

@@ -80,11 +80,14 @@ def candidates(
         + BM25_WEIGHT * bm25 / (bm25.max() or 1)
     )
     votes = voters.votes(whole, terms_of(query.whole), shelf.catalogue) if voters else {}
+    first = np.argsort(-scores, kind="stable")[:2]
     scores[list(votes)] += [VOTE_WEIGHT * vote.total for vote in votes.values()]
     order = [p for p, name in enumerate(shelf.names) if name == only] if only else np.argsort(-scores, kind="stable")
+    # An article that lessons have ruled out stays in view, because the confidence in the next one depends on it.
+    ruled_out = [] if only else [place for place in map(int, first) if place not in order[:CANDIDATES]]
     question = query.ask if rambles or len(query.whole) > 500 else query.whole
     matches = []
-    for place in map(int, order[:CANDIDATES]):
+    for place in [*map(int, order[:CANDIDATES]), *ruled_out]:
         rows = slice(*shelf.starts[place : place + 2])
         saved = shelf.saved.get(place)
         article = saved.article if saved else stored_article(database, shelf.ids[place])

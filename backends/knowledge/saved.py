@@ -5,10 +5,10 @@ That happens in memory only. The index file is shared with processes that use an
 
 import numpy as np
 
-from backends.encoders.inference import Vectors
+from backends.encoders.inference import Vectors, embed
 from backends.knowledge.blocks import Block
 from backends.knowledge.citing import LINK, Catalogue, link_names
-from backends.knowledge.embeddings import STORED_AS, Embeddings
+from backends.knowledge.embeddings import MODEL, STORED_AS
 from backends.knowledge.index import Article, Saved, Shelf
 from backends.knowledge.passages import Passage, cut
 from backends.knowledge.words import WordIndex, terms_of
@@ -61,10 +61,10 @@ class SavedShelf:
         )
 
     def _embedded(self, texts: list[list[str]]) -> list[Vectors]:
-        wanted, embeddings = {text for own in texts for text in own}, Embeddings()
-        new = list(wanted - self._vectors.keys())
-        known = self._vectors | dict(zip(new, embeddings.of(new), strict=True))
-        embeddings.save()
+        """Not through the cache on disk: they hold customers' questions, and `forget` cannot reach that."""
+        wanted = {text for own in texts for text in own}
+        new = wanted - self._vectors.keys()
+        known = self._vectors | {text: embed([text], MODEL)[0].astype(STORED_AS).tobytes() for text in new}
         self._vectors = {text: known[text] for text in wanted}
         return [np.array([np.frombuffer(known[text], STORED_AS) for text in own], np.float32) for own in texts]
 

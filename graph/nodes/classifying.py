@@ -122,7 +122,9 @@ def _calm(verdict: judging.Verdict, message: Message, case: Case) -> judging.Ver
 def consult(state: State, runtime: Runtime[Context]) -> State:
     """The language model's opinion, on mail that the classifier is unsure of and that could still be answered."""
     context, (request,) = runtime.context, state["requests"]
-    verdict = judging.Verdict(request["intent"], request["urgency"], request["confidence"], request["sure"], {})
+    verdict = judging.Verdict(
+        request["intent"], request["urgency"], request["confidence"], request["sure"], {}, request.get("doubt", "")
+    )
     opinion = judging.second_opinion(message_of(request), context.classifier, context.model)
     verdict = judging.with_opinion(verdict, opinion)
     return {**_labels(verdict, [verdict]), "consulted": True}

@@ -23,9 +23,11 @@ def search_docs(state: RequestTask, runtime: Runtime[Context]) -> State:
     docs, text = runtime.context.docs, f"{request['subject']}\n{request['text']}"
     found, chosen = docs.search(text), state.get("article") if request["number"] == 1 else ""
     update = _findings(request, docs.search(text, only=chosen) if chosen else found, runtime.context)
-    if chosen:
+    if Hold.NO_REQUEST in state["holds"] and not chosen:  # only suggestions, in case it does ask something
+        update = {"number": request["number"]}
+    elif chosen:
         update["strong_match"] = bool(update["sources"])
-    if found.near and not chosen and request["intent"] == "question":
+    if found.near and "sources" in update and not chosen and request["intent"] == "question":
         update["last_result"] = _no_answer("the customer's own words", found)
     if request["number"] > 1:
         return {"requests": [update]}
@@ -77,7 +79,8 @@ def _no_answer(query: str, found: Found) -> str:
 
 def reports_a_bug(request: Request, state: State) -> bool:
     """Plainly enough for a ticket that nobody has looked at."""
-    is_bug = request["intent"] == "bug" and (request["sure"] or Hold.URGENT in state["holds"])
+    searched = Hold.DOCS_UNAVAILABLE not in state["holds"]
+    is_bug = request["intent"] == "bug" and ((request["sure"] and searched) or Hold.URGENT in state["holds"])
     return is_bug and not (request.get("may_answer") or state["is_notice"] or state.get("asks_nothing"))
 
 

@@ -88,6 +88,8 @@ def check(state: State, runtime: Runtime[Context]) -> State:
         return {**_reply(meanwhile, state, context), "requests": requests, "faults": {}, "route": "draft"}
     reply = _reply(requests, state, context)
     holds = {Hold.DRAFT_FAULTS.value: ""} if reply["faults"] else {}
+    if not state["holds"] and any(r.get("sources") and not r.get("strong_match") for r in requests):
+        holds[Hold.WEAK_MATCH.value] = ""  # a run from release 0.1 went past `prepare` before that held these
     could_go_out = not (holds or state["holds"] or "decision" in state or context.team.mode == "shadow")
     grounds = _grounds(requests, state, context) if could_go_out else None
     reply["grounds"] = grounds.model_dump() if grounds else None
@@ -114,6 +116,9 @@ def _settled(request: Request, earlier: list[Request], state: State, context: Co
         return {}
     if request.get("tries"):
         return _checked(request, state, context)
+    shared = sum(_sections(other) == _sections(request) for other in state["requests"]) > 1
+    if shared and not request["note"] and PROFILES[context.policy.model_profile].writes_replies:
+        return _quoted(request)  # a reply written for one of them would leave the other out
     if not request["note"] and (twin := next((r for r in earlier if _sections(r) == _sections(request)), None)):
         if not twin.get("checked"):
             return {}

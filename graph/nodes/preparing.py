@@ -12,6 +12,8 @@ from graph.state import Request, State
 from judgement.answering.profiles import too_long_for_model
 from judgement.verdict import doubted, unsure
 
+_MAY_NEED_A_PERSON = 0.2
+
 
 def prepare(state: State, runtime: Runtime[Context]) -> State:
     """Suggest always, draft when an article is likely to answer, and send only when it is sure to."""
@@ -37,7 +39,7 @@ def _bug_reports(state: State, context: Context) -> list[Request]:
     if state["is_notice"]:
         return []
     bugs = [request for request in requests if request["intent"] == "bug"]
-    if "file" in decisions_made(case):
+    if "file" in decisions_made(case, on_newest_mail=True):
         return bugs or requests[:1]
     if state["corrected_intent"] == "bug" or (case.ticket and len(requests) == 1):
         return [] if state.get("asks_nothing") else bugs
@@ -50,19 +52,32 @@ def _doubts(state: State, context: Context) -> dict[str, str]:
     for request in requests:
         strong = request.get("strong_match")
         # An article that is sure to answer settles what the mail is about, unless the model has disagreed.
-        if not (request["sure"] or (strong and not state.get("consulted")) or request.get("to_file")):
+        if not (
+            request["sure"]
+            or (strong and not state.get("consulted") and _is_harmless(request, context))
+            or request.get("to_file")
+        ):
             holds |= unsure(request["intent"], request["confidence"])
         # A how-to is often worded as a complaint, but the article on a feature is no answer when that feature breaks.
         if request["intent"] == "bug" and not (request.get("to_file") or state["is_notice"]):
-            if not strong or (request["sure"] and not request.get("vouched")):
+            searched = Hold.DOCS_UNAVAILABLE not in state["holds"]  # or reprocessing will see to it
+            if searched and (not strong or (request["sure"] and not request.get("vouched"))):
                 holds[Hold.MAYBE_BUG.value] = ""
-        elif not strong and (request.get("sources") or (request["intent"] == "feature" and request.get("may_answer"))):
+        elif not strong and (
+            request.get("sources") or (request["intent"] in ("feature", "bug") and request.get("may_answer"))
+        ):
             holds[Hold.WEAK_MATCH.value] = ""
         if grounded(request) and too_long_for_model(message_of(request), context.policy.model_profile):
             holds[Hold.TOO_LONG.value] = ""
     if gaps := [r for r in requests if r.get("queries") or not (grounded(r) or acknowledgement(r, state, context))]:
         holds[Hold.NO_DOCS.value] = " ".join(_gap(request, alone=len(requests) == 1) for request in gaps).strip()
     return holds | doubted(next(filter(None, (request.get("doubt") for request in requests)), ""))
+
+
+def _is_harmless(request: Request, context: Context) -> bool:
+    """Whether the classifier's doubt lies only between intents that need no person."""
+    chances = context.classifier.judge(request["subject"], request["text"]).probabilities
+    return chances["billing"] + chances["complex"] < _MAY_NEED_A_PERSON
 
 
 def _worth_consulting(state: State, context: Context) -> bool:

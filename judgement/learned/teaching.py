@@ -51,12 +51,14 @@ def lesson_from(
     if not query.whole:
         return None
     basis = docs.basis_of(exchange.answer, fits)
+    unfit = docs.basis_of("", [name for name in offered if name not in basis.articles]).citations
     gist = Gist(
-        vector=embed([query.whole], MODEL)[0].astype(STORED_AS).tobytes(),
+        # One that speaks of no article never votes, and the embedding is most of what a lesson costs.
+        vector=embed([query.whole], MODEL)[0].astype(STORED_AS).tobytes() if basis.citations or unfit else b"",
         terms=np.unique(terms_of(query.whole[:MAX_BODY])).tobytes(),
         voter=lesson_id(exchange.sender.lower() or text_key(said.subject, said.text)),
         fits=basis.citations,
-        unfit=docs.basis_of("", [name for name in offered if name not in basis.articles]).citations,
+        unfit=unfit,
     )
     return Lesson(
         id=exchange.id,

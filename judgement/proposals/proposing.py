@@ -141,7 +141,7 @@ def _grouped(replies: list[_Reply]) -> list[list[str]]:
 
 def _names(lesson: Lesson) -> list[str]:
     """The customer's, as far as their address and our greeting show it."""
-    reply = lesson.answer.strip()
+    reply = "" if lesson.origin == "wrong" else lesson.answer.strip()
     return [lesson.sender.partition("@")[0], reply[: len(reply) - len(without_greeting(reply))]]
 
 

@@ -20,6 +20,8 @@ _PLAIN_FROM, _WORD_FROM = 0.25, 0.1
 _CLAUSE_END = re.compile(r"[,;:()]|\.{2,}|…| [-–—] |[–—]| and (?!running)| so (?=i |we |it |you )")
 _SMILEY = re.compile(r"[:;]-?[)D]")
 _SUCCESS = re.compile(r"\b(?:work(?:ed|s|ing)|(?:re)?solved|sorted|fixed|did the trick|figured|never mind)\b")
+# "That works" may accept an offer.
+_IS_OVER = re.compile(r"\b(?:worked|(?:re)?solved|sorted|fixed|did the trick|figured|never mind)\b")
 _THANKS = re.compile(
     r"thank|\b(?:thx|ty|ta|cheers|tack|takk?)\b|appreciat|grateful|pleased|dank|merci|gracias|grazie|obrigad|dzięk"
     rf"|спасибо|شكر|תודה|谢|ありがと|{_SUCCESS.pattern}"
@@ -40,9 +42,14 @@ _DENIES = re.compile(
 )
 
 
+def awaits_an_answer(reply: str) -> bool:
+    """Whether our reply offered or asked something, so that even a thumbs-up answers it."""
+    return bool(_OFFERS.search(reply))
+
+
 def is_plain_thanks(said: Said, after: str = "") -> bool:
     """So plainly that nobody need see it. `after` is our answer: if that offered something, "Great, thanks" accepts."""
-    if contentment(said) < _PLAIN_FROM or (_OFFERS.search(after) and not _SUCCESS.search(said.text.lower())):
+    if contentment(said) < _PLAIN_FROM or (awaits_an_answer(after) and not _IS_OVER.search(said.text.lower())):
         return False
     text = without_greeting(tidy(said.text))
     if holds_by_words(text) or _DENIES.search(text.lower()):

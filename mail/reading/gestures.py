@@ -23,6 +23,7 @@ _RECALL = re.compile(
     r"|odwołaj|отзыв|отозвать|撤回|取り消し) ?[:：] ?(.+)",
     re.IGNORECASE,
 )
+REACTION = "It is an emoji reaction."
 _MEETING = re.compile(
     r"(?:(?:updated |new )?invitation|accepted|declined|tentative|cancell?ed|einladung|invitación|invito|uitnodiging)"
     r"[\w ]{0,20}:",

@@ -10,7 +10,7 @@ from mail.reading.attachments import carrying_the_point
 from mail.reading.automated import Verdict, judge
 from mail.reading.body import Body, read_body
 from mail.reading.bounces import read_bounce
-from mail.reading.gestures import is_reaction, why_no_request
+from mail.reading.gestures import REACTION, is_reaction, why_no_request
 from mail.reading.headers import decode_words, mail_key, message_ids, read_headers
 from mail.reading.mime import MAX_PARTS, PastLimit, read_parts
 from mail.reading.notices import untagged, without_notices
@@ -59,7 +59,7 @@ def _parse(raw: bytes, ours: Ours) -> Mail:
     verdict = judge(root.headers, ours, mail.sender, bare, part_types)
     is_reply = bool(mail.references or REPLY_SUBJECT.match(subject))
     if not verdict.because and is_reaction(root, bare, is_reply=is_reply) and not _has_files(body):
-        verdict = Verdict("notice", "It is an emoji reaction.")
+        verdict = Verdict("notice", REACTION)
     elif instead := why_no_request(root, subject, bare):
         mail.holds[Hold.NO_REQUEST.value] = instead
     if verdict.kind == "bounce":

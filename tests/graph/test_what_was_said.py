@@ -67,3 +67,11 @@ def test_a_reaction_is_ignored_and_leaves_its_case_alone(office):
     before, case = answered_then(office, "[like]  Maya Lind reacted to your message:")
     office.settle()
     assert case == before and sorted(case.status for case in office.cases()) == ["ignored", "sent"]
+
+
+@pytest.mark.parametrize(("answer", "status"), [("Open Reports.", "sent"), ("Shall I cancel the plan?", "parked")])
+def test_a_thumbs_up_reaches_a_person_if_it_accepts_an_offer(office, answer, status):
+    office.restart(mode="review")
+    case = office.settle(office.reviewer().reply(office.handle(make_mail()), answer))
+    office.handle(make_mail((f"Re: {case.mail.subject}", "👍"), In_Reply_To=case.replies[0].message_id))
+    assert office.store.get(case.id).status == status

@@ -63,6 +63,7 @@ def test_any_text_is_judged_and_no_word_is_made_up(pieces):
         ("Perfect, thank you Sam!", "", True),
         ("Thanks,\nNora\n\nSent from my iPhone", "", True),
         ("Great, thanks.", "Shall I cancel the plan for you?", False),
+        ("That works, thanks!", "Shall I refund the month?", False),
         ("Thanks, that worked.", "Would you like me to call?", True),
         ("Thanks. It didn't work.", "", False),
         ("Thanks for the irrelevant article.", "", False),

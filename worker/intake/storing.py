@@ -13,7 +13,7 @@ from cases.model import Case, Mail
 from cases.storage.restored import may_predate_restore
 from cases.storage.store import CaseStore
 from mail.compose import case_of_reply
-from worker.intake.thanks import only_thanks
+from worker.intake.thanks import only_thanks, says_more_than_a_reaction
 from worker.queues import Waker
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,10 @@ def take_in(store: CaseStore, waker: Waker, mail: Mail, raw: bytes, own_phrases:
         mail.holds[Hold.WROTE_BACK.value] = ""  # even from another address, which joins no case
     if may_predate_restore(store.redis, mail):
         mail.holds[Hold.RESTORED.value] = ""
-    mail.only_thanks = only_thanks(store, mail, own_phrases)
+    if says_more_than_a_reaction(store, mail):
+        mail.kind, mail.automated_because = "human", ""
+    else:
+        mail.only_thanks = only_thanks(store, mail, own_phrases)
     # Large attachments stay in the mailbox.
     case = store.add(mail, raw[:MAX_STORED_BYTES])
     if case:

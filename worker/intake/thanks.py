@@ -3,11 +3,16 @@
 import logging
 from collections.abc import Sequence
 
+from backends.encoders.files import is_fetched
+from backends.encoders.inference import EMBEDDER
 from cases.conversation import link, may_stay_closed, subject_reference
 from cases.holds import Hold
-from cases.model import Mail
+from cases.model import Case, Mail
 from cases.storage.store import CaseStore
 from judgement.said import is_plain_thanks, what_was_said
+from judgement.said.thanks import awaits_an_answer
+from mail.reading.gestures import REACTION
+from mail.reading.notices import untagged
 
 log = logging.getLogger(__name__)
 
@@ -15,11 +20,23 @@ log = logging.getLogger(__name__)
 _NO_MATTER = {Hold.WROTE_BACK, Hold.NO_AUTO_REPLY, Hold.REPLY_TO_DIFFERS}
 
 
+def says_more_than_a_reaction(store: CaseStore, mail: Mail) -> bool:
+    """A thumbs-up can accept an offer, and an emoji can stand under a new subject that is the request."""
+    if mail.automated_because != REACTION or not (case := _followed_up(store, mail)):
+        return False
+    same_subject = subject_reference(untagged(mail.subject)) == subject_reference(untagged(case.mail.subject))
+    return not same_subject or any(awaits_an_answer(reply.text) for reply in case.replies[-1:])
+
+
+def _followed_up(store: CaseStore, mail: Mail) -> Case | None:
+    return next(iter(store.linked([link(mail.customer, id_) for id_ in reversed(mail.references)])), None)
+
+
 def only_thanks(store: CaseStore, mail: Mail, own_phrases: Sequence[str]) -> bool:
     if mail.automated_because or not mail.holds.keys() <= _NO_MATTER:
         return False
-    case = next(iter(store.linked([link(mail.customer, id_) for id_ in reversed(mail.references)])), None)
-    if not case or not may_stay_closed(case, mail):
+    case = _followed_up(store, mail)
+    if not case or not may_stay_closed(case, mail) or not is_fetched(EMBEDDER):  # a download must not stall the intake
         return False
     try:
         said = what_was_said(mail.subject, mail.text, own_phrases)

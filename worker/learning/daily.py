@@ -1,8 +1,11 @@
 """Learns from each decision and each colleague's answer. The store notes which cases have one to learn from."""
 
+import logging
 import time
 from collections.abc import Iterator
 from typing import cast
+
+from redis import RedisError
 
 from backends.knowledge import KnowledgeBase
 from cases.errors import NeedsPerson
@@ -13,6 +16,8 @@ from cases.storage.lease import leased
 from cases.storage.lessons import Lesson, Lessons, Origin
 from cases.storage.store import CaseStore
 from judgement.learned.teaching import Exchange, lesson_from, lesson_id
+
+log = logging.getLogger(__name__)
 
 _SECONDS = 2.0  # a round takes up a fast worker
 _MOST_CASES = 100
@@ -29,6 +34,10 @@ def learn_from_decisions(store: CaseStore, docs: KnowledgeBase) -> None:
                     Lessons(store.redis).put(lessons_of(case, docs) if (case := store.peek(case_id)) else [])
                 except NeedsPerson:
                     return  # the articles cannot be read just now, so it stays owed
+                except RedisError:
+                    raise
+                except Exception as error:  # one case must not hold up all that are behind it
+                    log.error("case=%s was not learned from", case_id, exc_info=error)
                 store.note_learned(case_id, score)
         if time.monotonic() > deadline:
             return
@@ -46,7 +55,9 @@ def lessons_of(case: Case, docs: KnowledgeBase) -> Iterator[Lesson]:
         exchange = Exchange(asked[0].subject, "\n\n".join(m.text for m in asked), answer, mail.came_at, mail.customer)
         offered = [source.article for draft in ours for source in draft.sources[:1]]
         if lesson := lesson_from(exchange, docs, origin, fits=fits, offered=offered):
-            yield lesson.model_copy(update={"id": lesson_id(case.id, mail.key), "case_id": case.id})
+            # With a wrong reply's text, so that `learn --mail` knows its copy in Sent and does not take it for right.
+            told = next((r.text for r in case.replies if r.answers == mail.key and origin == "wrong"), lesson.answer)
+            yield lesson.model_copy(update={"id": lesson_id(case.id, mail.key), "case_id": case.id, "answer": told})
 
 
 def _outcome(case: Case, mail: Mail, ours: list[Draft]) -> tuple[Origin, str, list[str]] | None:

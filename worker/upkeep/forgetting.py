@@ -1,5 +1,6 @@
 """Erases a person from everything that we store. It is safe to run again after it was cut off."""
 
+import logging
 import math
 import time
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from redis import Redis
 from redis.client import Pipeline
 
 from backends.bugs import records as bugs
-from cases.errors import Refused
+from cases.errors import NeedsPerson, Refused
 from cases.holds import Hold
 from cases.lifecycle import Move
 from cases.mentions import ERASED, Mentions
@@ -34,6 +35,8 @@ from worker.setup.bugs import open_bugs
 from worker.setup.settings import Settings
 from worker.upkeep.housekeeping import drop_finished_runs
 
+log = logging.getLogger(__name__)
+
 LEASE_PATIENCE = 180.0  # seconds; a worker may be waiting for the model
 _NO_SOURCE = b"(The source named a person who was erased. It is still in the mailbox.)"
 
@@ -52,7 +55,7 @@ def forget(redis: Redis, settings: Settings, address: str, patience: float = LEA
     # The ledger first, so that no new notice is drafted for them.
     erased = Erased(bug_reports=ledger.forget(address))
     found = [case for case, raws in store.with_raw_mail(store.ids(Status)) if _names(person, case, raws)]
-    erased.examples = _erase_examples(redis, person, found)
+    erased.examples = _erase_examples(redis, person, found) + _erase_lessons(redis, person, found)
     forget_cases(redis, [case.id for case in found])
     left, deadline = [case.id for case in found], time.monotonic() + patience
     while (
@@ -60,7 +63,7 @@ def forget(redis: Redis, settings: Settings, address: str, patience: float = LEA
     ) and time.monotonic() < deadline:
         time.sleep(0.1)
     erased.bug_reports += ledger.forget(address)  # what a worker filed meanwhile
-    erased.examples += _erase_lessons(redis, person, found)  # after the cases, which could teach them again
+    erased.examples += _erase_lessons(redis, person, found)  # what a worker learned meanwhile
     _erase_from_others_bugs(redis, person)
     store.unlink(person.in_text)
     forget_limit(redis, sender_limit_name(person.address))
@@ -83,8 +86,12 @@ def _names(person: Mentions, case: Case, raws: list[bytes]) -> bool:
 def _their_texts(person: Mentions, cases: list[Case]) -> set[str]:
     """An example from a file has no sender, but may have their words."""
     mails = [mail for case in cases for mail in case.mails if _is_theirs(person, mail)]
-    said = [what_was_said(mail.subject, mail.text) for mail in mails]
-    return {text_key(mail.subject, mail.text) for mail in mails} | {text_key(s.subject, s.text) for s in said}
+    texts = {text_key(mail.subject, mail.text) for mail in mails}
+    try:
+        return texts | {text_key(*what_was_said(mail.subject, mail.text)[:2]) for mail in mails}
+    except NeedsPerson as error:
+        log.warning("Examples with no sender were looked for by the whole mail only. %s", error)
+        return texts
 
 
 def _erase_examples(redis: Redis, person: Mentions, cases: list[Case]) -> int:

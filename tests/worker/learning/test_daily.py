@@ -127,3 +127,15 @@ def test_a_complaint_is_answered_from_the_article_with_which_the_team_answers_it
     teach(office, broken, LINK, "abcd")
     case = office.handle(make_mail(broken, "zoe@customer.example"))
     assert (case.status, case.ticket) == ("sent", None)
+
+
+def test_a_rejection_does_not_make_the_runner_up_sure(office, tmp_path):
+    office.restart(docs=(docs := shutil.copytree(sample.DOCS, tmp_path / "docs")))
+    (docs / "sheets.md").write_text(
+        "# Bookings in Google Sheets\n\nTo export bookings to a spreadsheet, connect Sheets."
+    )
+    office.restart(mode="review")
+    case = office.settle(office.reviewer().reject(office.handle(make_mail(QUESTION))))
+    assert learned(office) == [("rejected", [])]
+    article, sure = first(office, "\n".join(QUESTION))
+    assert article != case.sources[0].article and not sure
