@@ -98,8 +98,8 @@ class Proposals:
         self._groups, self._worded, self._position = _grouped(list(filter(None, map(self._replies.get, ids)))), {}, now
 
     def _to_compare(self, lesson: Lesson) -> _Reply | None:
-        # An approved draft is what we can say already.
-        if lesson.origin == "approved" or len(words := words_in(self._reply(lesson))) < _FEWEST_WORDS:
+        # An approved draft is what we can say already, and a wrong one is not to be said again.
+        if lesson.origin in ("approved", "wrong") or len(words := words_in(self._reply(lesson))) < _FEWEST_WORDS:
             return None
         customer = lesson.sender or lesson.gist.voter
         return _Reply(lesson.id, customer, bool(lesson.articles), np.fromiter(words, np.uint32))
@@ -141,7 +141,7 @@ def _grouped(replies: list[_Reply]) -> list[list[str]]:
 
 def _names(lesson: Lesson) -> list[str]:
     """The customer's, as far as their address and our greeting show it."""
-    reply = "" if lesson.origin == "wrong" else lesson.answer.strip()
+    reply = lesson.answer.strip()
     return [lesson.sender.partition("@")[0], reply[: len(reply) - len(without_greeting(reply))]]
 
 

@@ -207,4 +207,4 @@ def test_only_the_table_assigns_a_status_or_a_revision():
                 assigns = isinstance(node.ctx, ast.Store) and node.attr in ("status", "revision")
                 if assigns or node.attr in ("start_over", "park_afresh", "rest"):
                     found.add(path.relative_to(ROOT).as_posix())
-    assert found == {"cases/lifecycle.py"}
+    assert found == {"cases/lifecycle.py", "cases/storage/answers.py"}  # a saved answer has a revision of its own
