@@ -101,7 +101,3 @@ def candidates(
 
 def _products(vectors: Vectors, vector: Vectors) -> Vectors:
     return np.asarray(np.einsum("pd,d->p", vectors, vector))  # BLAS would start spinning threads
-
-
-def relevance(question: str, title: str, passage: Passage) -> float:
-    return float(encoders.score_pairs([(question, passage.searched(title))], encoders.RERANKER, 192)[0, 0])
