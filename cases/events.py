@@ -17,6 +17,7 @@ class Happened(StrEnum):
     FAILED = "failed"
     SENT = "sent"
     UNCONFIRMED = "unconfirmed"
+    COPY_REFUSED = "a copy was refused"
     BOUNCED = "bounced"
     RESUMED = "resumed"  # a pause had held its reply back
     REPROCESSED = "reprocessed"

@@ -85,6 +85,11 @@ class Hold(StrEnum):
         "It continues a conversation that has already had an answer or a decision.",
         _OUTSIDE | _UNFAIR,
     )
+    COLLEAGUE = "colleague", "It comes from a colleague.", _ADDRESS
+    FORWARDED = "forwarded", "A colleague forwarded it, so the reply goes to the person who first wrote.", _ADDRESS
+    ONLY_COPIED = "only_copied", "It is addressed to someone else, and we are only copied.", _ADDRESS
+    DEALT_WITH = "dealt_with", "Someone has dealt with it in the mailbox.", _OUTSIDE
+    OTHER_MAILBOX = "other_mailbox", "It also went to another of our mailboxes, which would hold it."
     HELD_BEFORE = "held_before", "It was held before, so a person decides.", Trait.ONLY_DOUBT | _OUTSIDE
     BOUNCED = "bounced", "Our reply bounced.", _OUTSIDE | _ADDRESS
     OLD_MAIL = "old_mail", "It is older than our first start, so it may have been answered."

@@ -17,6 +17,7 @@ from cases.lifecycle import UNANSWERED as UNANSWERED
 from cases.lifecycle import Status as Status
 
 SYSTEM = "triage"
+FIRST_MAILBOX = "main"  # the name of the one that the top-level settings describe
 SAVED = "answer:"  # before its id, a saved answer's name among the articles
 # A paused reply sleeps until it is woken, so that thousands of them cost the workers nothing.
 UNTIL_RESUMED = 1e10
@@ -68,6 +69,7 @@ class Mail(BaseModel):
 
     # Where the original lies, so that it can be fetched again. A UID means nothing without its UIDVALIDITY.
     mailbox: str = ""  # its address
+    mailbox_name: str = FIRST_MAILBOX
     folder: str = ""
     uidvalidity: int | None = None
     uid: int | None = None
@@ -160,6 +162,8 @@ class Reply(BaseModel):
     state: Literal["claimed", "sent", "unconfirmed", "bounced"] = "claimed"
     draft: int | None = None  # its place in the case's drafts
     references: list[str] = []  # the Message-IDs that a colleague's reply names
+    known_as: list[str] = []  # the Message-IDs that a relay or provider gave it in place of ours
+    refused: dict[str, str] = {}  # a copy's address -> why the mail server did not take it
     unfiled: str = ""  # the reply as it was sent, until a copy is in the Sent folder
 
 
@@ -167,6 +171,7 @@ class Case(BaseModel):
     id: str = Field(default_factory=new_id)
     revision: int = 1
     status: Status = Status.QUEUED
+    mailbox: str = FIRST_MAILBOX  # the name of the one that answers it
     mails: list[Mail]
     replies: list[Reply] = []
     events: list[Event] = []

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 
 from redis import Redis
 
+from cases.model import FIRST_MAILBOX
+
 PREFIX = "triage:"
 
 
@@ -35,9 +37,14 @@ def _family(name: str, kind: Kind, *, by_case: bool = False) -> Callable[..., st
     return _key(name, kind, by_case=by_case).format
 
 
+def of_mailbox(name: str, mailbox: str) -> str:
+    """A mailbox's own key, field, pulse or limit. The first one's keep the names that they had when it was alone."""
+    return name if mailbox == FIRST_MAILBOX else f"{name}@{mailbox}"
+
+
 def kind_of(key: str) -> Kind:
     """A key that we do not know is kept."""
-    return next((kind for pattern, kind in _KINDS.items() if fnmatchcase(key, pattern)), Kind.KEPT)
+    return next((kind for pattern, kind in _KINDS.items() if fnmatchcase(key.partition("@")[0], pattern)), Kind.KEPT)
 
 
 def stored(redis: Redis, *kinds: Kind) -> Iterator[str]:
@@ -66,6 +73,8 @@ UNFINISHED_ATTEMPTS = _key("unfinished-attempts", Kind.PASSING, by_case=True)
 CURSORS = _key("cursors", Kind.CURSOR)
 OLD_MAIL = _key("old-mail", Kind.CURSOR)
 SEEN_MAIL = _key("seen-mail", Kind.KEPT)  # the keys of mail that is not stored, and must not be taken in again
+ACCOUNTS = _key("accounts", Kind.CURSOR)  # by mailbox: the address and server that its cursors belong to
+mail_server = _family("mail-server:{}", Kind.PASSING)  # what all workers must know of one, such as a back-off
 SENT_FOLDER_LOCK = _key("sent-folder", Kind.PASSING)
 PAUSED = _key("paused", Kind.SWITCH)
 RESUMED = _key("resumed", Kind.SWITCH)

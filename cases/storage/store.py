@@ -77,7 +77,7 @@ class CaseStore:
                 case = before.model_copy(deep=True)
                 add_follow_up(case, mail)
             else:
-                while pipe.exists(keys.case((case := Case(mails=[mail])).id)):
+                while pipe.exists(keys.case((case := Case(mailbox=mail.mailbox_name, mails=[mail])).id)):
                     pass
                 case.log(Happened.RECEIVED)
             pipe.multi()

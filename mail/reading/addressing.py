@@ -23,6 +23,9 @@ class Ours:
     addresses: tuple[str, ...] = ()  # the support address and its aliases
     forms: tuple[str, ...] = ()  # senders that relay a customer's words, and name the customer in Reply-To
     mail_servers: tuple[str, ...] = ()  # whose Authentication-Results we believe
+    colleagues: tuple[str, ...] = ()  # domains and addresses, besides the support address's own domain
+    not_colleagues: tuple[str, ...] = ()  # domains and addresses that are customers after all
+    other_mailboxes: tuple[str, ...] = ()  # the addresses and aliases of the daemon's other mailboxes
 
     def owns(self, address: str) -> bool:
         return any(own.lower() in (address, _untagged(address)) for own in self.addresses)

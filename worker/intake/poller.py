@@ -46,6 +46,7 @@ class Poller:
         self._server, self._interval = settings.imap, settings.poll_seconds
         self._redis, self._store, self._waker, self._since = redis, CaseStore(redis), waker, since
         self._mailbox, self._cursor_name = settings.address, cursor_name(self._server)
+        self._mailbox_name = settings.mailbox_name
         self._ours, self._parser = settings.ours, IsolatedParser(settings.ours)
         self._sent_folder, self._sent_folder_due = SentFolder(self._store, settings), 0.0
         self._own_phrases = settings.hold_phrases
@@ -173,6 +174,7 @@ class Poller:
 
     def _keep(self, inbox: Inbox, uid: int, mail: Mail, raw: bytes) -> None:
         mail.mailbox, mail.folder, mail.uidvalidity, mail.uid = self._mailbox, inbox.folder, inbox.uidvalidity, uid
+        mail.mailbox_name = self._mailbox_name
         take_in(self._store, self._waker, mail, raw, self._own_phrases)
 
     def _read(self, fetched: Fetched, not_before: float | None) -> Mail:

@@ -21,6 +21,7 @@ class LoginSettings(BaseModel):
     smtp_url: str = ""
     smtp_password: SecretStr = SecretStr("")
     ca_file: Path | None = None
+    ehlo_name: str = ""
 
     oauth: ProviderName | None = None
     oauth_key_file: Path | None = None

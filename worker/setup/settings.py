@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     IPvAnyAddress,
+    PrivateAttr,
     SecretStr,
     ValidationInfo,
     field_validator,
@@ -19,13 +20,13 @@ from pydantic import (
 
 from cases.errors import SettingsError
 from cases.holds import Hold, Trait
-from cases.model import Mode
+from cases.model import FIRST_MAILBOX, Mode
 from mail.reading.addressing import Ours
 from mail.reading.headers import is_address
 from mail.transport import oauth as grants
 from mail.transport.providers import Provider
 from mail.transport.server import MailServer, tls_context
-from worker.setup import mail_login
+from worker.setup import mail_login, mailboxes
 from worker.setup.mail_login import variable as variable
 
 
@@ -100,6 +101,8 @@ class Settings(mail_login.LoginSettings):
     aliases: Names = ()
     form_senders: Names = ()
     trusted_mail_servers: Names = ()
+    colleagues: Names = ()
+    not_colleagues: Names = ()
     settle_seconds: float = Field(10, ge=0, le=86_400)
     auto_replies_per_sender: int = Field(5, ge=0)
     auto_replies_per_hour: int = Field(200, ge=0)
@@ -119,6 +122,7 @@ class Settings(mail_login.LoginSettings):
     model_timeout: Seconds = 50
     docs: Path | None = None
     fast_workers: int = Field(3, ge=1, le=64)
+    outside_workers: int = Field(2, ge=1, le=64)
 
     web_host: str = "127.0.0.1"
     web_port: int = Field(8025, ge=1, le=65_535)
@@ -138,6 +142,11 @@ class Settings(mail_login.LoginSettings):
     log_format: Literal["text", "json"] | None = None
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(None, ge=1, le=65_535)
+
+    # Last, since its check reads the others. Each has only the settings in which it differs from the first mailbox.
+    mailboxes: dict[str, dict[str, Any]] = {}
+    _mailbox_name: str = PrivateAttr(FIRST_MAILBOX)
+    _first: "Settings | None" = PrivateAttr(None)
 
     @field_validator("mode", "model_profile", "oauth", "log_format", mode="before")
     @classmethod
@@ -166,6 +175,21 @@ class Settings(mail_login.LoginSettings):
         if not all(is_address(f"anyone@{domain}") for domain in domains):
             raise ValueError("it must list domains, such as example.com, example.org")
         return domains
+
+    @field_validator("colleagues", "not_colleagues")
+    @classmethod
+    def _people(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        people = tuple(item.strip().lstrip("*@.").lower() for item in given)
+        if not all(is_address(item if "@" in item else f"anyone@{item}") for item in people):
+            raise ValueError("it must list domains or bare addresses, such as example.org, ann@example.net")
+        return people
+
+    @field_validator("mailboxes")
+    @classmethod
+    def _further_mailboxes(cls, given: dict[str, dict[str, Any]], info: ValidationInfo) -> dict[str, dict[str, Any]]:
+        if len(info.data) < len(cls.model_fields) - 1:
+            return given  # what they would inherit is wrong, and is reported
+        return mailboxes.checked(given, info.data, cls.model_validate)
 
     @field_validator("holds_off")
     @classmethod
@@ -292,7 +316,42 @@ class Settings(mail_login.LoginSettings):
 
     @property
     def ours(self) -> Ours:
-        return Ours(tuple(filter(None, [self.address, *self.aliases])), self.form_senders, self.trusted_mail_servers)
+        others = [box for box in self.each_mailbox() if box.mailbox_name != self.mailbox_name]
+        return Ours(
+            self._addresses,
+            self.form_senders,
+            self.trusted_mail_servers,
+            self.colleagues,
+            self.not_colleagues,
+            tuple(address for box in others for address in box._addresses),
+        )
+
+    @property
+    def _addresses(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.address, *self.aliases]))
+
+    @property
+    def mailbox_name(self) -> str:
+        """Of the mailbox that these settings describe."""
+        return self._mailbox_name
+
+    @property
+    def mailbox_names(self) -> list[str]:
+        return [FIRST_MAILBOX, *self.mailboxes]
+
+    def each_mailbox(self) -> list["Settings"]:
+        return [self.of_mailbox(name) for name in self.mailbox_names]
+
+    def of_mailbox(self, name: str) -> "Settings":
+        """The settings as that mailbox has them."""
+        first = self._first or self
+        if name == FIRST_MAILBOX:
+            return first
+        if name not in self.mailboxes:
+            raise SettingsError(f"There is no mailbox called {name!r}. Choose from {', '.join(self.mailbox_names)}.")
+        own = first.model_copy(update=mailboxes.NOT_INHERITED | self.mailboxes[name])
+        own._mailbox_name, own._first = name, first
+        return own
 
     @property
     def send_limits(self) -> dict[int, int]:
@@ -341,8 +400,14 @@ class Settings(mail_login.LoginSettings):
 
     def revealed(self) -> dict[str, Any]:
         """As JSON values, secrets included. Only for handing to our own child processes, through a pipe."""
-        secrets = {name: value.get_secret_value() for name, value in self if isinstance(value, SecretStr)}
-        return self.model_dump(mode="json") | secrets
+        values = self.model_dump(mode="json") | _secrets(dict(self))
+        for name, own in self.mailboxes.items():
+            values["mailboxes"][name] |= _secrets(own)
+        return values
+
+
+def _secrets(values: dict[str, Any]) -> dict[str, str]:
+    return {name: value.get_secret_value() for name, value in values.items() if isinstance(value, SecretStr)}
 
 
 def _checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
