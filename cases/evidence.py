@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from cases.events import Happened
 from cases.holds import Hold
-from cases.model import SYSTEM, Case, Draft, Event, Grounds
+from cases.model import FIRST_MAILBOX, SYSTEM, Case, Draft, Event, Grounds
 
 Sign = Literal["approved", "not_approved", "sent", "sent_unseen", "wrote_back", "wrong", "changed"]
 
@@ -20,12 +20,17 @@ _PASSED_OVER = (Happened.REDRAFT, Happened.FILE, Happened.HANDLE)
 class Entry(BaseModel):
     sign: Sign
     grounds: Grounds
+    mailbox: str = FIRST_MAILBOX  # each earns for itself
     at: float = Field(default_factory=time.time)
     by: str = ""  # who called a reply wrong
     singled_out: bool = False  # it was reviewed because its topic is not earned, while others may go unseen
 
 
 def evidence_of(case: Case, before: Case) -> Iterator[Entry]:
+    return (entry.model_copy(update={"mailbox": case.mailbox}) for entry in _shown_by(case, before))
+
+
+def _shown_by(case: Case, before: Case) -> Iterator[Entry]:
     for event in case.events[len(before.events) :]:
         if event.kind == Happened.WRONG and event.draft is not None:
             yield Entry(sign="wrong", grounds=grounds_to_withdraw(case, case.drafts[event.draft]), by=event.by)

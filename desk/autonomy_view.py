@@ -33,8 +33,9 @@ class Overview:
 
 
 def overview(redis: Redis, settings: Settings) -> Overview:
-    audited = changes_from(redis, -_CHANGES_SHOWN)  # first, so that none is read twice
-    standing, newest = read_standing(redis, Goal(target=settings.earned_target, confidence=settings.earned_confidence))
+    audited = changes_from(redis, -_CHANGES_SHOWN, settings.mailbox_name)  # first, so that none is read twice
+    goal = Goal(target=settings.earned_target, confidence=settings.earned_confidence)
+    standing, newest = read_standing(redis, goal, settings.mailbox_name)
     bound = standing.bound
     trials = [_trial(trial, bound) for trial in bound.trials]
     needed = trials[0]["approvals_needed"] if bound.threshold is None else 0
@@ -43,7 +44,13 @@ def overview(redis: Redis, settings: Settings) -> Overview:
     spot_checks = f"In earned mode, {_percent(settings.spot_check_share)} of earned replies go to review anyway."
     return Overview(
         [_verdict(bound, needed), _MODES.get(settings.mode, spot_checks)],
-        {"mode": settings.mode, **bound.goal.model_dump(), "proven": not needed, "threshold": bound.threshold}
+        {
+            "mailbox": settings.mailbox_name,
+            "mode": settings.mode,
+            **bound.goal.model_dump(),
+            "proven": not needed,
+            "threshold": bound.threshold,
+        }
         | {"approvals_needed": needed, "spot_check_share": settings.spot_check_share, "thresholds": trials},
         sorted(topics, key=lambda row: (row["state"] != "withdrawn", row["approvals_needed"], row["topic"])),
         [

@@ -103,7 +103,7 @@ def learn_answers(redis: Redis, settings: Settings, exchanges: Iterable[Exchange
         bar.remove_task(indexing)
         shown = _logged(exchanges, total) if bar.disable else bar.track(exchanges, total, description="Learning")
         try:
-            return learn_past(redis, docs, shown, settings.retention_days)
+            return learn_past(redis, docs, shown, settings.retention_days, settings.mailbox_name)
         except KeyboardInterrupt:
             warn("Stopped. What was learned is kept, and the same command goes on from there.")
             raise

@@ -10,7 +10,7 @@ from redis import Redis
 from redis.client import Pipeline
 
 from cases.errors import Refused
-from cases.model import SAVED, now
+from cases.model import FIRST_MAILBOX, SAVED, now
 from cases.storage import keys
 from cases.storage.connection import atomically
 
@@ -24,6 +24,7 @@ class SavedAnswer(BaseModel):
     text: str
     questions: list[str] = []
     askers: dict[str, str] = {}  # of each question that came from a mail: its lesson's voter, for `forget`
+    mailbox: str = FIRST_MAILBOX
     retired: bool = False
     revision: int = 1
     by: str = ""
@@ -40,8 +41,9 @@ class SavedAnswer(BaseModel):
 
 
 class SavedAnswers:
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
+    def __init__(self, redis: Redis, mailboxes: Collection[str] | None = None) -> None:
+        """`mailboxes`: only theirs are listed."""
+        self._redis, self._mailboxes = redis, mailboxes
 
     def version(self) -> bytes:
         """Empty until there has been an answer."""
@@ -50,6 +52,7 @@ class SavedAnswers:
     def listed(self, *, retired_too: bool = False) -> list[SavedAnswer]:
         stored = cast(dict[bytes, bytes], self._redis.hgetall(_ANSWERS))
         answers = [SavedAnswer.model_validate_json(row) for id_, row in stored.items() if id_.decode() != _VERSION]
+        answers = [answer for answer in answers if self._mailboxes is None or answer.mailbox in self._mailboxes]
         return sorted((a for a in answers if retired_too or not a.retired), key=lambda a: (a.title.casefold(), a.id))
 
     def get(self, id_: str) -> SavedAnswer:

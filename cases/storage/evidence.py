@@ -1,12 +1,14 @@
 """The evidence for earned sending, in the order in which it came. Entries are written with their case's change."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Literal, cast
 
 from pydantic import BaseModel
 from redis import Redis
 
 from cases.evidence import Entry
+from cases.model import FIRST_MAILBOX
 from cases.storage import keys
 
 LOG, SUMMARY, AUDIT = map(keys.autonomy, ("evidence", "summary", "audit"))
@@ -23,16 +25,17 @@ class Change(BaseModel):
 
 
 def add_entries(redis: Redis, entries: list[Entry]) -> None:
-    if entries:
-        redis.rpush(LOG, *(entry.model_dump_json(exclude_defaults=True) for entry in entries))
+    for mailbox, own in groupby(entries, lambda entry: entry.mailbox):
+        redis.rpush(keys.of_mailbox(LOG, mailbox), *(entry.model_dump_json(exclude_defaults=True) for entry in own))
 
 
-def entries_from(redis: Redis, start: int) -> Iterator[Entry]:
-    while chunk := cast(list[bytes], redis.lrange(LOG, start, start + _CHUNK - 1)):
+def entries_from(redis: Redis, start: int, mailbox: str = FIRST_MAILBOX) -> Iterator[Entry]:
+    while chunk := cast(list[bytes], redis.lrange(keys.of_mailbox(LOG, mailbox), start, start + _CHUNK - 1)):
         yield from map(Entry.model_validate_json, chunk)
         start += len(chunk)
 
 
-def changes_from(redis: Redis, start: int) -> list[Change]:
+def changes_from(redis: Redis, start: int, mailbox: str = FIRST_MAILBOX) -> list[Change]:
     """A negative `start` counts from the end."""
-    return list(map(Change.model_validate_json, cast(list[bytes], redis.lrange(AUDIT, start, -1))))
+    stored = cast(list[bytes], redis.lrange(keys.of_mailbox(AUDIT, mailbox), start, -1))
+    return list(map(Change.model_validate_json, stored))

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, cast
 from pydantic import BaseModel, ConfigDict
 from redis import Redis
 
+from cases.model import FIRST_MAILBOX
 from cases.storage import keys
 from cases.storage.connection import texts
 
@@ -40,6 +41,7 @@ class Gist(BaseModel):
     voter: str  # the same for all of one customer's lessons
     fits: list[Citation] = []
     unfit: list[Citation] = []
+    mailbox: str = FIRST_MAILBOX
 
 
 class Lesson(BaseModel):

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 from redis import Redis
 
-from cases.model import Mode, new_id
+from cases.model import FIRST_MAILBOX, Mode, new_id
 from cases.storage import keys
 
 
@@ -12,10 +12,10 @@ class Announced(BaseModel):
     start: str = Field(default_factory=new_id)
 
 
-def announce_mode(redis: Redis, mode: Mode) -> None:
-    redis.set(keys.DAEMON_MODE, Announced(mode=mode).model_dump_json())
+def announce_mode(redis: Redis, mode: Mode, mailbox: str = FIRST_MAILBOX) -> None:
+    redis.set(keys.of_mailbox(keys.DAEMON_MODE, mailbox), Announced(mode=mode).model_dump_json())
 
 
-def announced_mode(redis: Redis) -> Announced | None:
-    stored = redis.get(keys.DAEMON_MODE)
+def announced_mode(redis: Redis, mailbox: str = FIRST_MAILBOX) -> Announced | None:
+    stored = redis.get(keys.of_mailbox(keys.DAEMON_MODE, mailbox))
     return Announced.model_validate_json(stored) if stored else None

@@ -13,7 +13,8 @@ from backends.knowledge import KnowledgeBase
 from cases.errors import NeedsPerson
 from cases.evidence import Entry
 from cases.holds import Hold
-from cases.model import Grounds
+from cases.model import FIRST_MAILBOX, Grounds
+from cases.storage import keys
 from cases.storage.connection import atomically
 from cases.storage.evidence import AUDIT, SUMMARY, add_entries
 from judgement.answering.wording import Voice
@@ -33,6 +34,7 @@ class Autonomy:
     voice: Voice
     goal: Goal
     spot_checks: float  # the share of earned replies that a person sees anyway
+    mailbox: str = FIRST_MAILBOX
 
     def versions(self, topics: Collection[str]) -> dict[str, str]:
         texts = {"bug": self.voice.bug_acknowledgement, "feature": self.voice.feature_acknowledgement}
@@ -45,7 +47,7 @@ class Autonomy:
         """For a draft that nothing else holds."""
         if not grounds or GONE in grounds.topics.values() or self.versions(grounds.topics) != grounds.topics:
             return {Hold.NOT_EARNED: "What the draft rests on may have changed since it was written."}
-        if why := read_standing(self.redis, self.goal)[0].obstacle(grounds.topics, grounds.confidence):
+        if why := read_standing(self.redis, self.goal, self.mailbox)[0].obstacle(grounds.topics, grounds.confidence):
             return {Hold.NOT_EARNED: why}
         # A case's id is random and no sender can choose it, yet a step that runs again draws the same lot.
         lot = int.from_bytes(hashlib.sha256(case_id.encode()).digest()[:6]) / 2**48
@@ -55,20 +57,21 @@ class Autonomy:
         """Notes the texts that have changed, and brings the summary and the audit trail up to date."""
         if not (redis := self.redis):
             return
+        summary_key, audit_key = (keys.of_mailbox(key, self.mailbox) for key in (SUMMARY, AUDIT))
 
         def attempt(pipe: Pipeline) -> Standing:
-            standing, changes = read_standing(redis, self.goal)
-            summary, stored = standing.model_dump_json().encode(), cast(bytes | None, pipe.get(SUMMARY))
+            standing, changes = read_standing(redis, self.goal, self.mailbox)
+            summary, stored = standing.model_dump_json().encode(), cast(bytes | None, pipe.get(summary_key))
             pipe.multi()
             if standing.entries and summary != stored:
-                pipe.set(SUMMARY, summary)
+                pipe.set(summary_key, summary)
             if changes:
-                pipe.rpush(AUDIT, *(change.model_dump_json() for change in changes))
+                pipe.rpush(audit_key, *(change.model_dump_json() for change in changes))
             return standing
 
-        topics = atomically(redis, attempt, SUMMARY).topics
+        topics = atomically(redis, attempt, summary_key).topics
         with suppress(NeedsPerson):  # while the articles cannot be read, nothing is sent from them either
             versions = self.versions([name for name, topic in topics.items() if not topic.owed])
             if changed := {name: version for name, version in versions.items() if version != topics[name].version}:
-                add_entries(redis, [Entry(sign="changed", grounds=Grounds(topics=changed))])
-                atomically(redis, attempt, SUMMARY)
+                add_entries(redis, [Entry(sign="changed", grounds=Grounds(topics=changed), mailbox=self.mailbox)])
+                atomically(redis, attempt, summary_key)

@@ -5,6 +5,7 @@ once, and one that is removed leaves no trace.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +28,9 @@ _CHECKED = 3  # so many of the best are fitted again without their strongest vot
 
 
 class Experience:
-    def __init__(self, redis: Redis | None) -> None:
-        """Without Redis it knows only what `add` tells it."""
+    def __init__(self, redis: Redis | None, mailboxes: Collection[str] | None = None) -> None:
+        """Without Redis it knows only what `add` tells it. `mailboxes`: only their lessons count."""
+        self._mailboxes = mailboxes
         self._lessons, self._position = Lessons(redis) if redis else None, Position()
         self._gists: dict[str, Gist] = {}
         self._rows: list[Gist] = []
@@ -44,7 +46,7 @@ class Experience:
             if now.store != self._position.store or now.change < self._position.change:
                 self._gists, self._vectors = {}, None
             self._position = now
-            self._take(changes)
+            self._take({id_: gist if gist and self._counts(gist) else None for id_, gist in changes.items()})
         if self._vectors is None and self._gists:
             self._rows = list(self._gists.values())
             self._vectors = _vectors_of(self._rows)
@@ -72,6 +74,9 @@ class Experience:
             others = voters != voters[(weights * targets[place]).argmax()]
             votes[place] = Vote(totals[place], max(totals[place] - float(_weights(kernel, others) @ targets[place]), 0))
         return votes
+
+    def _counts(self, gist: Gist) -> bool:
+        return self._mailboxes is None or gist.mailbox in self._mailboxes
 
     def _take(self, changes: dict[str, Gist | None]) -> None:
         for id_, gist in changes.items():

@@ -8,22 +8,24 @@ from typing import cast
 
 from redis import Redis
 
+from cases.model import FIRST_MAILBOX
+from cases.storage import keys
 from cases.storage.evidence import SUMMARY, Change, entries_from
 from judgement.learned.bound import Bound, Goal
 from judgement.learned.standing import Standing
 
 
-def read_standing(redis: Redis | None, goal: Goal) -> tuple[Standing, list[Change]]:
+def read_standing(redis: Redis | None, goal: Goal, mailbox: str = FIRST_MAILBOX) -> tuple[Standing, list[Change]]:
     """As of this moment, with the changes that are not in the audit trail yet."""
-    stored = cast(bytes | None, redis.get(SUMMARY)) if redis else None
+    stored = cast(bytes | None, redis.get(keys.of_mailbox(SUMMARY, mailbox))) if redis else None
     standing = Standing.model_validate_json(stored) if stored else Standing(bound=Bound(goal=goal))
     if not redis:
         return standing, []
-    changes = [change for entry in entries_from(redis, standing.entries) for change in standing.add(entry)]
+    changes = [change for entry in entries_from(redis, standing.entries, mailbox) for change in standing.add(entry)]
     if standing.bound.goal == goal:
         return standing, changes
     anew = Standing(bound=Bound(goal=goal))
-    for entry in entries_from(redis, 0):
+    for entry in entries_from(redis, 0, mailbox):
         anew.add(entry)
     earned, why = set(filter(standing.is_earned, standing.topics)), "The target or the confidence was changed."
     return anew, changes + anew.changes_since(standing.bound.threshold, earned, time.time(), why)

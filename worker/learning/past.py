@@ -9,6 +9,7 @@ from enum import Enum
 from redis import Redis
 
 from backends.knowledge import KnowledgeBase
+from cases.model import FIRST_MAILBOX
 from cases.storage.examples import text_key
 from cases.storage.lessons import Lesson, Lessons
 from judgement.learned.teaching import Exchange, lesson_from
@@ -36,7 +37,11 @@ class Tally:
 
 
 def learn_past(
-    redis: Redis, docs: KnowledgeBase, exchanges: Iterable[Exchange | Skip], retention_days: float | None = None
+    redis: Redis,
+    docs: KnowledgeBase,
+    exchanges: Iterable[Exchange | Skip],
+    retention_days: float | None = None,
+    mailbox: str = FIRST_MAILBOX,
 ) -> Tally:
     """Stores as it goes, and passes over what is known, so that a second run takes up where the first was cut off."""
     lessons, tally = Lessons(redis), Tally()
@@ -62,6 +67,7 @@ def learn_past(
                 if isinstance(lesson, Skip):
                     tally.skipped[lesson] += 1
                     continue
+                lesson.gist.mailbox = mailbox
                 known.add(lesson.id)
                 tally.learned[lesson.found_by] += 1
                 batch.append(lesson)

@@ -40,6 +40,10 @@ def _without_person(found: re.Match[str]) -> str:
 
 
 def secrets_of(settings: Settings) -> set[str]:
+    return {secret for mailbox in settings.each_mailbox() for secret in _secrets_of_one(mailbox)}
+
+
+def _secrets_of_one(settings: Settings) -> set[str]:
     secrets = {value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)}
     urls = {settings.redis_url.get_secret_value(), settings.ollama_url.get_secret_value()}
     passwords = {urlsplit(url).password or "" for url in (*urls, settings.imap_url, settings.smtp_url)}

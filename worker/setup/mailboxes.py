@@ -22,6 +22,7 @@ OWN = {
     *("form_senders", "trusted_mail_servers", "colleagues", "not_colleagues"),
     *("settle_seconds", "auto_replies_per_sender", "auto_replies_per_hour", "poll_seconds"),
     *("sent_folder", "file_in_sent", "sends_per_minute", "sends_per_day"),
+    *("alert_urls", "critical_minutes", "high_minutes", "medium_minutes", "low_minutes"),
 }
 NOT_INHERITED: dict[str, Any] = {"aliases": ()}  # mail to them lands in the first mailbox
 

@@ -1,5 +1,7 @@
 """Builds the clients that a run needs from the settings."""
 
+from copy import copy
+
 from redis import Redis
 
 from backends.bugs import Bugs
@@ -21,14 +23,39 @@ from worker.setup.settings import Settings
 
 
 def open_docs(settings: Settings, redis: Redis | None = None) -> KnowledgeBase:
-    return KnowledgeBase(
-        settings.docs, settings.home / "index", Experience(redis), SavedAnswers(redis) if redis else None
-    )
+    sharing = settings.sharing_articles
+    answers = SavedAnswers(redis, sharing) if redis else None
+    return KnowledgeBase(settings.docs, settings.home / "index", Experience(redis, sharing), answers)
 
 
 def open_model(settings: Settings) -> Model:
     url, profile = settings.ollama_url.get_secret_value(), PROFILES[settings.model_profile]
     return OllamaModel(url, settings.ollama_model, settings.model_timeout, profile.context_tokens)
+
+
+def _policy(settings: Settings) -> Policy:
+    return Policy(
+        own_rules=OwnRules(settings.hold_senders, settings.hold_domains, settings.hold_phrases, settings.holds_off),
+        voice=Voice(
+            signature=settings.signature,
+            automatic_notice=settings.automatic_notice,
+            bug_acknowledgement=settings.bug_acknowledgement,
+            feature_acknowledgement=settings.feature_acknowledgement,
+            tone=settings.tone,
+            guidance=settings.guidance,
+        ),
+        passages=settings.draft_passages,
+        consult_model=settings.consult_model,
+        rephrasings=settings.rephrase_searches,
+        customer_fields=settings.customer_fields,
+        hold_tiers=settings.hold_tiers,
+        model_name=settings.model,
+        model_profile=settings.model_profile,
+    )
+
+
+def _lookup(settings: Settings) -> list[object]:
+    return [value for name, value in settings if name.startswith("customer") or name in ("hold_tiers", "ca_file")]
 
 
 class Services:
@@ -41,29 +68,30 @@ class Services:
         self.classifier = Classifier(redis)
         self.docs = open_docs(settings, redis)
         self.customers = open_customers(settings)
-        self.policy = Policy(
-            own_rules=OwnRules(settings.hold_senders, settings.hold_domains, settings.hold_phrases, settings.holds_off),
-            voice=Voice(
-                signature=settings.signature,
-                automatic_notice=settings.automatic_notice,
-                bug_acknowledgement=settings.bug_acknowledgement,
-                feature_acknowledgement=settings.feature_acknowledgement,
-                tone=settings.tone,
-                guidance=settings.guidance,
-            ),
-            passages=settings.draft_passages,
-            consult_model=settings.consult_model,
-            rephrasings=settings.rephrase_searches,
-            customer_fields=settings.customer_fields,
-            hold_tiers=settings.hold_tiers,
-            model_name=settings.model,
-            model_profile=settings.model_profile,
-        )
+        self.policy = _policy(settings)
+        self._by_mailbox = {settings.mailbox_name: self}
+
+    def of_mailbox(self, name: str) -> "Services":
+        """It shares the model and the classifier, and any articles and customer list that are the same."""
+        if name not in self._by_mailbox:
+            settings, own, known = self.settings.of_mailbox(name), copy(self), self._by_mailbox.values()
+            own.settings, own.policy = settings, _policy(settings)
+            same_docs = (other.docs for other in known if other.settings.docs == settings.docs)
+            own.docs = next(same_docs, None) or open_docs(settings, self._redis)
+            same_list = (other.customers for other in known if _lookup(other.settings) == _lookup(settings))
+            own.customers = next(same_list, None) or open_customers(settings)
+            self._by_mailbox[name] = own
+        return self._by_mailbox[name]
+
+    def each_mailbox(self) -> list["Services"]:
+        return [self.of_mailbox(name) for name in self.settings.mailbox_names]
 
     @property
     def autonomy(self) -> Autonomy:
         goal = Goal(target=self.settings.earned_target, confidence=self.settings.earned_confidence)
-        return Autonomy(self._redis, self.docs, self.policy.voice, goal, self.settings.spot_check_share)
+        return Autonomy(
+            self._redis, self.docs, self.policy.voice, goal, self.settings.spot_check_share, self.settings.mailbox_name
+        )
 
     def context(self, records: Records, bugs: Bugs, outbox: Outbox, gate: Gate) -> Context:
         settings = self.settings

@@ -144,7 +144,7 @@ class Settings(mail_login.LoginSettings):
     metrics_port: int | None = Field(None, ge=1, le=65_535)
 
     # Last, since its check reads the others. Each has only the settings in which it differs from the first mailbox.
-    mailboxes: dict[str, dict[str, Any]] = {}
+    mailboxes: dict[str, dict[str, Any]] = Field(default_factory=dict)
     _mailbox_name: str = PrivateAttr(FIRST_MAILBOX)
     _first: "Settings | None" = PrivateAttr(None)
 
@@ -341,6 +341,21 @@ class Settings(mail_login.LoginSettings):
 
     def each_mailbox(self) -> list["Settings"]:
         return [self.of_mailbox(name) for name in self.mailbox_names]
+
+    @property
+    def sharing_articles(self) -> frozenset[str]:
+        """The mailboxes that have this one's articles. They share saved answers and lessons; another brand must not."""
+        return frozenset(box.mailbox_name for box in self.each_mailbox() if box.docs == self.docs)
+
+    def chosen(self, mailbox: str | None) -> "Settings":
+        """As a person names it: by its name or its address. Without one, the first."""
+        typed = (mailbox or FIRST_MAILBOX).strip().lower()
+        owner = (box for box in self.each_mailbox() if typed in map(str.lower, box._addresses))
+        return next(owner, None) or self.of_mailbox(typed)
+
+    def nearest_to(self, name: str) -> "Settings":
+        """For showing or deciding a case. A reviewer's machine need not know every mailbox; only workers send."""
+        return self.of_mailbox(name if name in self.mailboxes else FIRST_MAILBOX)
 
     def of_mailbox(self, name: str) -> "Settings":
         """The settings as that mailbox has them."""

@@ -1,6 +1,7 @@
 """Reads the settings from `triage.toml` and from TRIAGE_* variables, which win."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -11,9 +12,11 @@ from pydantic import ValidationError
 
 from basics.decoding import decode_text_file
 from cases.errors import SettingsError
+from worker.setup.mailboxes import Tables, reason_of
 from worker.setup.settings import Settings, variable
 
 _PATHS = [name for name, field in Settings.model_fields.items() if field.annotation in (Path, Path | None)]
+_OF_A_MAILBOX = "TRIAGE_MAILBOXES"
 _VERBATIM = (
     "imap_password",
     "smtp_password",
@@ -32,7 +35,12 @@ def settings_path(environ: Mapping[str, str] = os.environ) -> Path:
 def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     path = settings_path(environ)
     from_file = _read_file(path) if path.exists() or environ.get("TRIAGE_CONFIG") else {}
-    return validated(_tidy(from_file, path.parent) | _tidy(_read_variables(environ), Path()))
+    in_file, in_variables = from_file.pop("mailboxes", {}), _mailbox_variables(environ)
+    tables = {name: _tidy(table, path.parent, keep_empty=True) for name, table in in_file.items()}
+    for name, table in in_variables.items():
+        name = next((known for known in tables if known.replace("-", "_") == name), name)  # a variable has no hyphen
+        tables[name] = tables.get(name, {}) | _tidy(table, Path())
+    return validated(_tidy(from_file, path.parent) | _tidy(_read_variables(environ), Path()) | {"mailboxes": tables})
 
 
 def validated(values: Mapping[str, Any]) -> Settings:
@@ -42,7 +50,7 @@ def validated(values: Mapping[str, Any]) -> Settings:
         # Built by hand because pydantic's own text repeats the value, which may be a secret.
         problems = []
         for found in error.errors():
-            name, reason = str(found["loc"][0]), found["msg"].removeprefix("Value error, ").replace("Input", "it")
+            name, reason = str(found["loc"][0]), reason_of(found)
             problems.append(f"{variable(name)} ({name} in triage.toml) is wrong: {reason}.")
         raise SettingsError("\n".join(problems)) from None
 
@@ -54,19 +62,41 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise SettingsError(f"Cannot read the settings file {path} (TRIAGE_CONFIG): {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f'{path} is not valid TOML: {error}. Write lines as name = "value".') from None
-    values = {key.lower().replace("-", "_").removeprefix("triage_"): value for key, value in stored.items()}
+    values = _respelled(stored)
     for name in values.keys() - Settings.model_fields.keys():
         close = get_close_matches(name, Settings.model_fields, 1)
         remedy = f"Did you mean {close[0]}?" if close else "docs/settings.md lists them."
         raise SettingsError(f"{path} has {name!r}, which is not a setting. {remedy}")
-    return values
+    tables = values.get("mailboxes", {})
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        raise SettingsError(
+            f"{path} is wrong: give each further mailbox a table of its own, such as [mailboxes.billing]."
+        )
+    if len({name.strip().lower() for name in tables}) < len(tables):
+        raise SettingsError(f"{path} has two mailboxes whose names differ only in case. Rename one.")
+    return values | {"mailboxes": {name.strip().lower(): _respelled(table) for name, table in tables.items()}}
+
+
+def _respelled(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower().replace("-", "_").removeprefix("triage_"): value for key, value in table.items()}
+
+
+def _mailbox_variables(environ: Mapping[str, str]) -> Tables:
+    """So that their passwords need not stand in the file."""
+    tables: Tables = {}
+    for key, value in environ.items():
+        if key.startswith(_OF_A_MAILBOX) and value:
+            if not (found := re.fullmatch(r"__(.+)__(.+)", key.removeprefix(_OF_A_MAILBOX).lower())):
+                raise SettingsError(f"{key} is not a setting. Write it as {_OF_A_MAILBOX}__BILLING__IMAP_PASSWORD.")
+            tables.setdefault(found[1], {})[found[2]] = value
+    return tables
 
 
 def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
     values = {}
     for key, value in environ.items():
         name = key.removeprefix("TRIAGE_").lower()
-        if not key.startswith("TRIAGE_") or not value:
+        if not key.startswith("TRIAGE_") or key.startswith(_OF_A_MAILBOX) or not value:
             continue
         if name in Settings.model_fields:
             values[name] = value
@@ -76,13 +106,16 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
     return values
 
 
-def _tidy(values: dict[str, Any], base: Path) -> dict[str, Any]:
+def _tidy(values: dict[str, Any], base: Path, *, keep_empty: bool = False) -> dict[str, Any]:
+    """`keep_empty`: that is how a further mailbox declines what it would inherit."""
     tidied = {}
     for name, value in values.items():
         if isinstance(value, str) and name not in _VERBATIM:
-            if not (value := value.strip()):
+            if not (value := value.strip()) and not keep_empty:
                 continue
-            if name in _PATHS:
+            if name in _PATHS or name == "oauth":
+                value = value or None
+            if name in _PATHS and value:
                 value = (base / os.path.expanduser(value)).absolute()  # noqa: PTH111 (Path's raises on ~unknown)
         tidied[name] = value
     return tidied
