@@ -17,7 +17,7 @@ def stream(count, seed=0):
     """Pairs of a kind and a mail."""
     chance = random.Random(seed)
     texts = {kind: [] for kind in MIX}
-    for row in _rows("graph/classifier/examples.jsonl"):
+    for row in _rows("judgement/intent/examples.jsonl"):
         if row["intent"] in ("bug", "feature", "billing"):
             texts[row["intent"]].append((row["subject"], row["body"]))
     texts["question"] = [("", row["question"]) for row in _rows("bench/data/sample-questions.jsonl") if row["articles"]]
