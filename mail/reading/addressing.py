@@ -1,14 +1,15 @@
 """Who wrote a mail, and where its reply goes: through forms, groups and aliases."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.message import Message
 
 from basics.text import one_line
 from cases.holds import Hold
-from mail.reading.headers import addresses
+from mail.reading.headers import addresses, read_headers
 
 _MAX_COPIES = 50
+_DESK = re.compile(r"(support|help|helpdesk|service|care|customer\w*)[-+_.@]")
 
 
 def _untagged(address: str) -> str:
@@ -26,12 +27,22 @@ class Ours:
     colleagues: tuple[str, ...] = ()  # domains and addresses, besides the support address's own domain
     not_colleagues: tuple[str, ...] = ()  # domains and addresses that are customers after all
     other_mailboxes: tuple[str, ...] = ()  # the addresses and aliases of the daemon's other mailboxes
+    automatic_notice: str = ""  # the line under our automatic replies
 
     def owns(self, address: str) -> bool:
         return any(own.lower() in (address, _untagged(address)) for own in self.addresses)
 
     def is_form(self, address: str) -> bool:
         return address in map(str.lower, self.forms)
+
+
+def or_guessed(ours: Ours, raw: bytes) -> Ours:
+    """For a dry run before any address is set: the recipient that is named like a help desk stands in for us."""
+    if ours.addresses:
+        return ours
+    headers = read_headers(raw)
+    recipients = (address for field in ("Delivered-To", "To", "Cc") for _, address in addresses(headers, field))
+    return replace(ours, addresses=tuple(filter(_DESK.match, recipients)))
 
 
 @dataclass(frozen=True)
