@@ -16,8 +16,8 @@ from cases.model import SYSTEM, Case, Decision, Grounds, Reply, Status
 from cases.records import Records
 from graph.context import Context
 from graph.state import State
-from mail.compose import compose_reply
-from mail.transport.outbox import OutcomeUnknown
+from mail.compose import Outgoing, compose_reply
+from mail.transport.outbox import OnlyAscii, OutcomeUnknown
 
 _RECORDING_SECONDS = 60
 
@@ -51,18 +51,33 @@ def send(state: State, runtime: Runtime[Context]) -> State:
     to_all = bool(decision and decision.to_all)
     # Added only now, so that a draft which ends up with a reviewer does not call itself automatic.
     text = state["draft"] if decision else f"{state['draft']}\n\n{context.policy.voice.automatic_notice}".strip()
-    outgoing = compose_reply(case, text, address=team.address, name=team.name, automatic=not decision, to_all=to_all)
-    reply = Reply(
-        answers=case.mail.key,
-        message_id=outgoing.message_id,
-        to=outgoing.recipients,
-        text=text,
-        by=decision.by if decision else SYSTEM,
-        draft=case.open_draft,
-    )
-    claim = _Claim(context.records, last_call, case.id, state["run"], decision, reply, outgoing.raw)
-    try:
+
+    def hand_over(*, ascii_copies: bool) -> None:
+        outgoing = compose_reply(
+            case,
+            text,
+            address=team.address,
+            name=team.name,
+            automatic=not decision,
+            to_all=to_all,
+            ascii_copies=ascii_copies,
+        )
+        reply = Reply(
+            answers=case.mail.key,
+            message_id=outgoing.message_id,
+            to=outgoing.recipients,
+            text=text,
+            by=decision.by if decision else SYSTEM,
+            draft=case.open_draft,
+        )
+        claim = _Claim(context.records, last_call, case.id, state["run"], decision, reply, outgoing)
         context.outbox.send(outgoing, claim)
+
+    try:
+        try:
+            hand_over(ascii_copies=False)
+        except OnlyAscii:  # perhaps only a copy's address is in the way
+            hand_over(ascii_copies=True)
     except OutcomeUnknown as error:
         detail = str(error)
         context.records.update(case.id, lambda case: mark_unconfirmed(case, detail))
@@ -82,9 +97,12 @@ class _Claim:
     run: int
     decision: Decision | None
     reply: Reply
-    raw: bytes
+    outgoing: Outgoing
 
     def claim(self) -> None:
+        self.reply.refused = self.outgoing.receipt.refused
+        self.reply.to = [to for to in self.outgoing.recipients if to not in self.reply.refused]
+
         def change(case: Case) -> None:
             if self._ours(case):
                 return  # our own write, seen again after a broken connection
@@ -102,11 +120,14 @@ class _Claim:
 
     def accepted(self) -> None:
         def change(case: Case) -> None:
-            if (reply := self._ours(case)) and reply.state in ("claimed", "unconfirmed"):
+            if not (reply := self._ours(case)):
+                return
+            reply.known_as = list(dict.fromkeys([*reply.known_as, *self.outgoing.receipt.known_as]))
+            if reply.state in ("claimed", "unconfirmed"):
                 detail = f"to {', '.join(reply.to)}" + ("" if self.decision else ", automatically")
                 case.log(Happened.SENT, detail, message_id=reply.message_id)
                 case.note_delivery(reply)
-                reply.unfiled = self.raw.decode()
+                reply.unfiled = self.outgoing.raw.decode()
 
         # Only this process knows that the reply went out, so it waits for a Redis that is restarting.
         for _ in range(_RECORDING_SECONDS):

@@ -48,7 +48,8 @@ GOOGLE = Provider(
     token_remedy=(
         "A service account (TRIAGE_OAUTH_KEY_FILE) needs domain-wide delegation for https://mail.google.com/, a "
         "mailbox that exists and a right clock. A refresh token (TRIAGE_OAUTH_REFRESH_TOKEN) must belong to "
-        "TRIAGE_OAUTH_CLIENT_ID and TRIAGE_OAUTH_CLIENT_SECRET, and lasts 7 days while its app is in Testing."
+        "TRIAGE_OAUTH_CLIENT_ID and TRIAGE_OAUTH_CLIENT_SECRET, and lasts 7 days while its app is in Testing. "
+        "Where your organisation blocks service-account keys, use a refresh token."
     ),
     imap_remedy="The user in TRIAGE_IMAP_URL must be the mailbox that the token is for, and IMAP must be allowed.",
     smtp_remedy="The user in TRIAGE_SMTP_URL must be the mailbox that the token is for.",
@@ -73,7 +74,7 @@ MICROSOFT = Provider(
     ),
     smtp_remedy=(
         "The app needs SMTP.SendAsApp with admin consent, an Exchange service principal, and rights on the mailbox "
-        "in TRIAGE_SMTP_URL, on which SMTP AUTH must be on."
+        "in TRIAGE_SMTP_URL, on which SMTP AUTH must be on. Security defaults in Microsoft Entra keep it off."
     ),
     password_remedy="Microsoft 365 takes no password for IMAP, and is ending them for SMTP: set TRIAGE_OAUTH.",
 )
@@ -85,6 +86,19 @@ PROVIDERS: dict[str, Provider] = {provider.name: provider for provider in (GOOGL
 _SENDING_LIMIT = re.compile(
     r"\b5\.4\.5\b|\b5\.7\.23[23]\b|SubmissionQuotaExceeded|\b(?:sending|relay|rate)[ -](?:limit|quota)", re.IGNORECASE
 )
+_RECIPIENT_LIMIT = re.compile(r"\b[45]\.5\.3\b|too many recip", re.IGNORECASE)
+_LOGIN_LIMIT = re.compile(r"too many (?:login|auth|conn)|try again later, closing connection", re.IGNORECASE)
+_NAMED_ID = re.compile(r"<[^\s<>@]{1,200}@[^\s<>@]{1,200}>")
+_SES_ID = re.compile(r"\bOk ([0-9a-f]{16}-[0-9a-f-]{36}-\d{6})\b")
+_SES_REGION = re.compile(r"\.([a-z]{2}(?:-[a-z]+)+-\d+)\.")
+# By words of the refusal, since these causes lie where nobody would look.
+_REMEDIES = {
+    "security defaults": f"Security defaults in Microsoft Entra turn SMTP AUTH off. See {MICROSOFT.page}.",
+    "smtpclientauthentication is disabled": (
+        f"Turn SMTP AUTH on for this mailbox. Security defaults in Microsoft Entra keep it off. See {MICROSOFT.page}."
+    ),
+    "helo command rejected": "Set TRIAGE_EHLO_NAME to this machine's full name in DNS.",
+}
 
 
 def provider_at(host: str) -> Provider | None:
@@ -94,3 +108,25 @@ def provider_at(host: str) -> Provider | None:
 def is_sending_limit(answer: str) -> bool:
     """Whether an SMTP refusal ends by itself, though its code may call it permanent."""
     return bool(_SENDING_LIMIT.search(answer))
+
+
+def is_recipient_limit(code: int, answer: str) -> bool:
+    """RFC 5321, 4.5.3.1.10. A full mailbox gets the same codes."""
+    return code in (452, 552) and bool(_RECIPIENT_LIMIT.search(answer))
+
+
+def is_login_limit(answer: str) -> bool:
+    """Whether trying again at once would prolong this refusal."""
+    return bool(_LOGIN_LIMIT.search(answer))
+
+
+def remedy_for(answer: str) -> str:
+    return next((remedy for words, remedy in _REMEDIES.items() if words in answer.lower()), "")
+
+
+def ids_given(answer: str, host: str) -> list[str]:
+    """The Message-IDs that a mail may have got in place of ours, by the answer with which a server took it."""
+    if not (ses := _SES_ID.search(answer)):
+        return _NAMED_ID.findall(answer)[:3]
+    # Amazon SES names only the left half. The right half has its region, or "email" in the oldest one.
+    return [f"<{ses[1]}@{label}.amazonses.com>" for label in [*_SES_REGION.findall(host)[:1], "email"]]

@@ -1,6 +1,7 @@
 """Where a mail server is, and how to reach it safely."""
 
 import re
+import socket
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,11 +9,15 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 from urllib.parse import unquote, urlsplit
 
+import idna
+
 from basics.loopback import is_loopback
 
 T = TypeVar("T")
 
 _PORTS = {"imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
+_FULL_NAME = re.compile(r"(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z][a-z0-9-]{1,62}", re.IGNORECASE | re.ASCII)
+_PRIVATE_NAMES = (".local", ".localdomain", ".localhost", ".internal", ".lan", ".home")
 
 
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:
@@ -32,6 +37,13 @@ def failed_step(name: str, error: BaseException) -> str:
     return "certificate" if isinstance(error, ssl.SSLCertVerificationError) else name
 
 
+def ascii_domain(domain: str) -> str:
+    try:
+        return domain if domain.isascii() else idna.encode(domain, uts46=True).decode()
+    except idna.IDNAError:
+        return domain  # the mail server refuses it, and the case is parked with that answer
+
+
 class TokenSource(Protocol):
     def log_in(self, attempt: Callable[[Callable[[], str]], T]) -> T: ...
 
@@ -46,6 +58,8 @@ class MailServer:
     password: str = field(default="", repr=False)
     ca_file: Path | None = None
     tokens: TokenSource | None = field(default=None, repr=False)  # set: log in with XOAUTH2
+    ehlo_name: str = ""
+    address: str = ""  # that we send from
 
     @classmethod
     def from_url(cls, url: str, protocol: str, password: str = "", ca_file: Path | None = None) -> "MailServer":
@@ -76,6 +90,12 @@ class MailServer:
 
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
+
+    def our_name(self) -> str:
+        """For EHLO, where strict servers refuse a bare name, such as a container's. DNS is not asked: it can hang."""
+        domains = [ascii_domain(address.rpartition("@")[2]) for address in (self.address, self.user) if "@" in address]
+        names = (name for name in [socket.gethostname(), *domains] if not name.lower().endswith(_PRIVATE_NAMES))
+        return self.ehlo_name or next(filter(_FULL_NAME.fullmatch, names), "[127.0.0.1]")
 
     def tls_context(self) -> ssl.SSLContext:
         return tls_context(self.ca_file)

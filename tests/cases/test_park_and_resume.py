@@ -17,7 +17,7 @@ def test_a_routine_question_is_answered_from_the_docs(office, smtp):
     assert smtp.envelopes[0].rcpt_tos == ["maya@customer.example"]
     assert reply["Subject"] == "Re: Exporting bookings"
     assert reply["In-Reply-To"] == "<q@customer.example>"
-    assert reply["References"].split() == ["<root@customer.example>", "<q@customer.example>"]
+    assert reply["References"].split() == ["<root@customer.example>", "<q@customer.example>", reply["Message-ID"]]
     assert reply["Auto-Submitted"] == "auto-replied"
 
 

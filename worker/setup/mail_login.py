@@ -1,10 +1,11 @@
 """From the settings to a mail server and its login: a password, or a provider's token."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, SecretStr
+from pydantic import BaseModel, ConfigDict, SecretStr, field_validator
 
 from basics.loopback import is_loopback
 from cases.errors import SettingsError
@@ -30,6 +31,13 @@ class LoginSettings(BaseModel):
     oauth_client_secret: SecretStr = SecretStr("")
     oauth_refresh_token: SecretStr = SecretStr("")
     oauth_url: str = ""
+
+    @field_validator("ehlo_name")
+    @classmethod
+    def _host_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[\w.-]{0,253}|\[[\w.:]+\]", name.strip(), re.ASCII):
+            raise ValueError("it must be a host's name, such as triage.example.com")
+        return name.strip()
 
     def require(self, *names: str) -> None:
         if missing := [variable(name) for name in names if not getattr(self, name)]:
@@ -63,9 +71,9 @@ def _takes_token(settings: LoginSettings, server: MailServer) -> bool:
     return is_loopback(server.host) or bool(settings.oauth_url)
 
 
-def with_login(settings: LoginSettings, protocol: str) -> MailServer:
+def with_login(settings: LoginSettings, protocol: str, address: str = "") -> MailServer:
     settings.require(f"{protocol}_url")
-    server = located(settings, protocol)
+    server = replace(located(settings, protocol), ehlo_name=settings.ehlo_name, address=address)
     if _takes_token(settings, server):
         return replace(server, tokens=grants.tokens_for(_grant(settings, server.user), settings.ca_file))
     if settings.oauth and not server.user and server.host == urlsplit(PROVIDERS[settings.oauth].smtp_form).hostname:
@@ -96,7 +104,10 @@ def _grant(settings: LoginSettings, mailbox: str) -> grants.Grant:
         except ValueError as error:
             raise SettingsError(f"TRIAGE_OAUTH_KEY_FILE is wrong: {error}.") from None
     if not (settings.oauth_client_id or settings.oauth_refresh_token):
-        raise SettingsError("Google needs TRIAGE_OAUTH_KEY_FILE or TRIAGE_OAUTH_REFRESH_TOKEN, and neither is set.")
+        raise SettingsError(
+            "Google needs TRIAGE_OAUTH_KEY_FILE or TRIAGE_OAUTH_REFRESH_TOKEN, and neither is set. Where your "
+            "organisation blocks service-account keys, use the token. See docs/google-workspace.md."
+        )
     settings.require("oauth_client_id", "oauth_client_secret", "oauth_refresh_token")
     url = settings.oauth_url or grants.GOOGLE_TOKEN_URL
     return grants.GoogleUser(url, settings.oauth_client_id, secret, settings.oauth_refresh_token.get_secret_value())
