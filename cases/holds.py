@@ -99,6 +99,12 @@ class Hold(StrEnum):
         _OUTSIDE,
     )
     REPLY_CAP = "reply_cap", "A cap on automatic replies was reached.", _OUTSIDE | Trait.AFTER_DRAFT
+    ARTICLE_CHANGED = (
+        "article_changed",
+        "An article was changed or removed after the draft was made from it.",
+        _ANEW | Trait.AFTER_DRAFT,
+    )
+    MAILBOX_GONE = "mailbox_gone", "Its mailbox is no longer in the settings, so no reply can be sent.", _OUTSIDE
     REVIEW_MODE = "review_mode", "In review mode a person sees every reply.", _ANEW
     NOT_EARNED = "not_earned", "This kind of reply has not earned the right to go out unseen.", _ANEW
     SPOT_CHECK = (

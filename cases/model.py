@@ -95,6 +95,7 @@ class Mail(BaseModel):
     undelivered: list[str] = []  # for a final bounce, the Message-ID of the mail that it returns
     bounce_detail: str = ""  # the failed recipient and the server's words
     fixed_ticket: str = ""  # set on the copy of a bug report that an "it is fixed" notice answers
+    looks_urgent: bool = False  # at a glance, so it is judged before other mail
     only_thanks: bool = False  # for our answer: it left its case closed, and is owed no reply
 
     @property
@@ -201,6 +202,7 @@ class Case(BaseModel):
     wake_at: float | None = Field(default_factory=time.time)  # when the fast queue owes it a step
     wait_began: float = Field(default_factory=time.time)  # the clock's reading when `wake_at` was set
     model_wait_since: float | None = None  # set while it stands in the model queue
+    outside_step: str = ""  # the node, while it is an outside worker that owes it the step
     failing_since: float | None = None  # set while a service keeps failing it
     failure_may_pass: bool = False  # of the failure that last parked it
 
@@ -228,6 +230,10 @@ class Case(BaseModel):
     def needs_person(self) -> bool:
         waiting = self.status in (Status.PARKED, Status.UNCONFIRMED, Status.FAILED)
         return waiting or (self.status in (Status.QUEUED, Status.DRAFTING) and bool(self.holds))
+
+    @property
+    def goes_first(self) -> bool:
+        return self.status is Status.QUEUED and self.mail.looks_urgent and not self.outside_step
 
     @property
     def has_claim(self) -> bool:
@@ -332,6 +338,7 @@ class Case(BaseModel):
     def stop_waiting(self) -> None:
         """No worker owes the case anything."""
         self.wake_at = self.model_wait_since = self.failing_since = None
+        self.outside_step = ""
 
     def note_delivery(self, reply: Reply) -> None:
         reply.state = "sent"

@@ -12,6 +12,7 @@ from cases.holds import Hold
 from cases.model import Case, Mail
 from cases.storage.restored import may_predate_restore
 from cases.storage.store import CaseStore
+from judgement.holds.glance import looks_urgent
 from mail.compose import case_of_reply
 from worker.intake.thanks import only_thanks, says_more_than_a_reaction
 from worker.queues import Waker
@@ -40,6 +41,7 @@ def take_in(store: CaseStore, waker: Waker, mail: Mail, raw: bytes, own_phrases:
         mail.kind, mail.automated_because = "human", ""
     else:
         mail.only_thanks = only_thanks(store, mail, own_phrases)
+    mail.looks_urgent = not mail.automated_because and looks_urgent(mail.subject, mail.text)
     # Large attachments stay in the mailbox.
     case = store.add(mail, raw[:MAX_STORED_BYTES])
     if case:
