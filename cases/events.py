@@ -28,6 +28,7 @@ class Happened(StrEnum):
     SAVED_ANSWER = "saved the reply as an answer"
     ALSO_ANSWERED = "also answered"
     COLLEAGUE_WROTE = "wrote to the customer"
+    REMARKED = "remarked on it"
 
     APPROVE = "approved"
     REPLY = "replied"

@@ -88,6 +88,7 @@ class Hold(StrEnum):
     COLLEAGUE = "colleague", "It comes from a colleague.", _ADDRESS
     FORWARDED = "forwarded", "A colleague forwarded it, so the reply goes to the person who first wrote.", _ADDRESS
     ONLY_COPIED = "only_copied", "It is addressed to someone else, and we are only copied.", _ADDRESS
+    MANY_COPIES = "many_copies", "It has more recipients than a reply to all can reach."
     DEALT_WITH = "dealt_with", "Someone has dealt with it in the mailbox.", _OUTSIDE
     OTHER_MAILBOX = "other_mailbox", "It also went to another of our mailboxes, which would hold it."
     HELD_BEFORE = "held_before", "It was held before, so a person decides.", Trait.ONLY_DOUBT | _OUTSIDE

@@ -85,6 +85,11 @@ class Mail(BaseModel):
     date: str = ""
     message_id: str = ""
     references: list[str] = []
+    topic: str = ""  # its subject in lower case, without "Re:" and a gateway's tag
+    replying: bool = False  # its subject or its thread headers say that it answers some mail
+    authentic: bool = False  # a mail server that the settings name vouches for its From
+    forwarded_by: str = ""  # the colleague who passed it on. Its sender is then the person who first wrote
+    note: str = ""  # what that colleague wrote above it: for the reviewer, and never answered
 
     text: str = ""  # the sender's new text, without quoted history
     attachments: list[str] = []
@@ -97,6 +102,11 @@ class Mail(BaseModel):
     fixed_ticket: str = ""  # set on the copy of a bug report that an "it is fixed" notice answers
     looks_urgent: bool = False  # at a glance, so it is judged before other mail
     only_thanks: bool = False  # for our answer: it left its case closed, and is owed no reply
+    aside: bool = False  # a colleague's mail in a customer's case: for the reviewer, and never answered
+
+    @property
+    def wants_reply(self) -> bool:
+        return not (self.only_thanks or self.aside)
 
     @property
     def came_at(self) -> datetime:
@@ -208,15 +218,15 @@ class Case(BaseModel):
 
     @property
     def mail(self) -> Mail:
-        """The newest mail, which a reply answers. A plain thank-you does not count."""
-        return next((mail for mail in reversed(self.mails) if not mail.only_thanks), self.mails[-1])
+        """The newest mail, which a reply answers. A plain thank-you or a colleague's aside does not count."""
+        return next((mail for mail in reversed(self.mails) if mail.wants_reply), self.mails[-1])
 
     @property
     def unanswered(self) -> list[Mail]:
         """The mails since the last one that got an answer; the newest at least."""
         answered = {reply.answers for reply in self.replies if reply.state == "sent"}
         start = max((index + 1 for index, mail in enumerate(self.mails) if mail.key in answered), default=0)
-        return [mail for mail in self.mails[start:] if not mail.only_thanks] or [self.mail]
+        return [mail for mail in self.mails[start:] if mail.wants_reply] or [self.mail]
 
     @property
     def tickets(self) -> list[str]:

@@ -92,7 +92,10 @@ def print_case(case: Case, *, audit: bool = True) -> None:
         lines += [f"Reply to: {mail.reply_to}"] if mail.reply_to != mail.sender else []
         lines += [f"Also to: {', '.join(mail.copies)}"] if mail.copies else []
         lines += [f"Attachments: {', '.join(mail.attachments)}"] if mail.attachments else []
+        lines += [f"Forwarded by: {mail.forwarded_by}"] if mail.forwarded_by else []
+        lines += ["A colleague's mail, which the reply does not answer."] if mail.aside else []
         print_section(f"From {mail.sender_name} <{mail.sender}>, {_local(mail.received_at)}", *lines, "", mail.text)
+        print_section(f"Note by {mail.forwarded_by}", mail.note)
         for reply in case.replies:
             if reply.answers == mail.key:
                 print_section(f"Reply by {reply.by}, {_local(reply.at)} ({reply.state})", reply.text)

@@ -13,6 +13,7 @@ from graph.context import OpenGate
 from graph.runner import Runner, thread_config
 from graph.state import State
 from graph.wiring import build_graph
+from mail.reading.addressing import or_guessed
 from mail.reading.parse import parse_mail
 from mail.transport.outbox import RecordingOutbox
 from worker.setup.services import Services
@@ -25,7 +26,8 @@ class Run:
 
 
 def dry_run(services: Services, raw: bytes) -> Case:
-    return run_in_memory(services, Case(mails=[parse_mail(raw, services.settings.ours)]), RecordingBugs()).case
+    mail = parse_mail(raw, or_guessed(services.settings.ours, raw))
+    return run_in_memory(services, Case(mails=[mail]), RecordingBugs()).case
 
 
 def run_in_memory(services: Services, case: Case, bugs: Bugs, model: Model | None = None) -> Run:

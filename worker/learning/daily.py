@@ -85,4 +85,4 @@ def _asked_in(case: Case, last: Mail) -> list[Mail]:
     """The mails since the answer before this one."""
     answered, mails = {reply.answers for reply in case.replies}, case.mails[: case.mails.index(last)]
     start = max((place + 1 for place, mail in enumerate(mails) if mail.key in answered), default=0)
-    return [*mails[start:], last]
+    return [*(mail for mail in mails[start:] if not mail.aside), last]

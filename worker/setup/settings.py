@@ -324,6 +324,7 @@ class Settings(mail_login.LoginSettings):
             self.colleagues,
             self.not_colleagues,
             tuple(address for box in others for address in box._addresses),
+            self.automatic_notice,
         )
 
     @property
