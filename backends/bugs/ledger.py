@@ -39,6 +39,10 @@ class Ledger:
         bug = self._ticketing.ensure(self._matcher.record(report))
         return Filing(ticket=cast(str, bug.ticket), reporters=bug.reporters, incident=bug.incident)
 
+    def count(self, report: BugReport) -> Bug:
+        """The part of filing that asks no tracker."""
+        return self._matcher.record(report)
+
     def in_incident(self, ticket: str) -> bool:
         return any(bug.incident for bug in self._bugs.of_tickets([ticket]))
 

@@ -32,6 +32,8 @@ class Matcher:
         self._cache: tuple[object, dict[str, _Known]] = (None, {})
 
     def record(self, report: BugReport) -> Bug:
+        if known := cast(bytes | None, self._bugs.redis.get(keys.bug_of_report(report.key))):
+            return self._bugs.get(known.decode())  # before any encoder is loaded
         wording = Wording(report.title[:_MAX_TITLE], report.description[:_MAX_DESCRIPTION])
         embedding = vector(wording).astype(np.float32).tobytes()
         who, came_at = report.mail.customer.lower() or f"case:{report.case_id}", report.mail.came_at.timestamp()

@@ -16,6 +16,11 @@ def to_document(case: Case) -> bytes:
     return pack(document) if case.finished else document
 
 
+def copy_of(case: Case) -> Case:
+    """Several times quicker than a deep copy."""
+    return Case.model_validate_json(case.model_dump_json())
+
+
 def is_current(stored: bytes) -> bool:
     return unpack(stored).startswith(_FORMAT_2)
 

@@ -16,7 +16,7 @@ from cases.model import SYSTEM, Case, Event, Mail, Status, new_id
 from cases.records import Change
 from cases.storage import keys
 from cases.storage.connection import atomically, texts
-from cases.storage.documents import from_document, to_document
+from cases.storage.documents import copy_of, from_document, to_document
 from cases.storage.evidence import add_entries
 from cases.storage.lease import Lease
 from cases.storage.packing import pack, unpack
@@ -111,7 +111,7 @@ class CaseStore:
             if lease and cast(bytes | None, pipe.get(lease.key)) != lease.token:
                 raise LeaseLost(case_id)
             before = self._read(pipe, case_id)
-            case = before.model_copy(deep=True)
+            case = copy_of(before)
             change(case)
             pipe.multi()
             if case != before:
