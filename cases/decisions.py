@@ -15,9 +15,13 @@ def decide(records: Records, case_id: str, decision: Decision) -> Case:
 
 
 def resolve(records: Records, case_id: str, by: str, *, was_sent: bool) -> Case:
-    """Settle an unconfirmed reply. This is the only way that a claim is ever given up."""
+    """Settle an unconfirmed reply, or one with a refused copy. This is the only way that a claim is ever given up."""
 
     def change(case: Case) -> None:
+        if case.has_refused_copy and was_sent:
+            del case.holds[Hold.COPY_REFUSED]
+            case.log(Happened.REFUSAL_SEEN, by=by)
+            return
         if case.status is not Status.UNCONFIRMED:
             raise Refused(f"Case {case.id} is {case.status}, not unconfirmed.{_last_decision(case)}")
         reply = next(reply for reply in reversed(case.replies) if reply.state == "unconfirmed")

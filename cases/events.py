@@ -18,6 +18,7 @@ class Happened(StrEnum):
     SENT = "sent"
     UNCONFIRMED = "unconfirmed"
     COPY_REFUSED = "a copy was refused"
+    REFUSAL_SEEN = "saw that a copy was refused"
     BOUNCED = "bounced"
     RESUMED = "resumed"  # a pause had held its reply back
     REPROCESSED = "reprocessed"

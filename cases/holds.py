@@ -93,6 +93,7 @@ class Hold(StrEnum):
     OTHER_MAILBOX = "other_mailbox", "It also went to another of our mailboxes, which would hold it."
     HELD_BEFORE = "held_before", "It was held before, so a person decides.", Trait.ONLY_DOUBT | _OUTSIDE
     BOUNCED = "bounced", "Our reply bounced.", _OUTSIDE | _ADDRESS
+    COPY_REFUSED = "copy_refused", "The customer has the reply, but someone in Cc does not.", _OUTSIDE
     OLD_MAIL = "old_mail", "It is older than our first start, so it may have been answered."
     RESTORED = (
         "restored",

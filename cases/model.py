@@ -237,8 +237,13 @@ class Case(BaseModel):
         return f"{self.id}-{self.run}"
 
     @property
+    def has_refused_copy(self) -> bool:
+        """Its reply is out, and no reviewer has yet seen whom that did not reach."""
+        return self.status is Status.SENT and Hold.COPY_REFUSED in self.holds
+
+    @property
     def needs_person(self) -> bool:
-        waiting = self.status in (Status.PARKED, Status.UNCONFIRMED, Status.FAILED)
+        waiting = self.status in (Status.PARKED, Status.UNCONFIRMED, Status.FAILED) or self.has_refused_copy
         return waiting or (self.status in (Status.QUEUED, Status.DRAFTING) and bool(self.holds))
 
     @property
@@ -352,6 +357,10 @@ class Case(BaseModel):
 
     def note_delivery(self, reply: Reply) -> None:
         reply.state = "sent"
+        self.holds.pop(Hold.COPY_REFUSED, None)  # whoever sent this reply saw what became of the last
+        if reply.refused:
+            self.hold(Hold.COPY_REFUSED, whom := "; ".join(f"{to}: {why}" for to, why in reply.refused.items()))
+            self.log(Happened.COPY_REFUSED, whom, message_id=reply.message_id)
         if reply.draft is not None:
             self.drafts[reply.draft].outcome = "sent"  # even one that a follow-up voided while it was on its way
         if self.status is Status.UNCONFIRMED:

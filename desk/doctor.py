@@ -9,6 +9,7 @@ from redis import Redis, RedisError
 from cases.errors import SettingsError, TriageError
 from cases.storage.checkpoints import saver_name
 from cases.storage.format import require_format
+from cases.storage.server_version import require_version
 from desk.connections import Connections
 from embedded.errors import EmbeddedError
 from embedded.models import has_model
@@ -56,7 +57,8 @@ def _settings(connections: Connections) -> str:
 
 def _redis(connections: Connections) -> str:
     try:
-        require_format(redis := connections.redis())
+        require_version(redis := connections.redis())
+        require_format(redis)
         where = "embedded" if "redis" in connections.embedded else "connected"
         return f"{where}, with the {saver_name(redis, record=False)} saver"
     except RedisError as error:

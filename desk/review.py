@@ -40,7 +40,7 @@ def review_queue(reviewer: Reviewer) -> bool:
         print_case(case, audit=False)
         if sys.stdin.isatty():
             _discard_early_keys()
-        say(f"\n{_KEYS}", "bold")
+        say("\n" + ("[a]cknowledge  [s]kip  [q]uit" if case.has_refused_copy else _KEYS), "bold")
         if (key := _read_key()) == "q":
             return False
         try:
@@ -55,6 +55,8 @@ def review_queue(reviewer: Reviewer) -> bool:
 
 
 def _decide(reviewer: Reviewer, case: Case, key: str) -> Case:
+    if key == "a" and case.has_refused_copy:
+        return reviewer.resolve(case, was_sent=True)
     if key == "a":
         return reviewer.approve(case)
     if key == "e":

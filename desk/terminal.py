@@ -101,6 +101,8 @@ def print_case(case: Case, *, audit: bool = True) -> None:
                 print_section(f"Reply by {reply.by}, {_local(reply.at)} ({reply.state})", reply.text)
     print_section("Ignored", case.ignored_because)
     print_section("Held because", *(f"{name}: {explain(name, detail)}" for name, detail in case.holds.items()))
+    if case.has_refused_copy:
+        print_section("Forward the reply to them if they need it, then", f"triage resolve {case.id} --sent")
     if Hold.UNKNOWN_CUSTOMER in case.holds and case.needs_person:
         print_section("If you know who it is", f"triage provide {case.id} --customer ID")
     print_section("Customer", *(f"{name}: {value}" for name, value in customer_fields(case).items()))

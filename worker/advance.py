@@ -38,7 +38,7 @@ class Advancer:
         announce_mode(redis, settings.mode)
         self._bugs = open_bugs(settings, redis)
         self._gate = LiveGate(CaseStore(redis), settings)
-        self._outbox: Outbox = RecordingOutbox() if settings.mode == "shadow" else SmtpOutbox(settings.smtp)
+        self._outbox: Outbox = RecordingOutbox() if settings.mode == "shadow" else SmtpOutbox(settings.smtp, redis)
 
     def warm_up(self) -> None:
         warm_up(self._services.classifier)

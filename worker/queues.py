@@ -49,6 +49,7 @@ def make_app(redis_url: str) -> "Celery":
     app = Celery("triage", set_as_current=False)
     app.conf.update(
         broker_url=_broker_url(redis_url),
+        broker_transport="worker.broker:Transport",
         # Tasks are acknowledged on receipt and never redelivered: recovery is the sweep's job alone.
         task_acks_late=False,
         task_ignore_result=True,

@@ -16,6 +16,7 @@ from backends.bugs.tracker import MaybeDone, Missing
 from cases.errors import NeedsPerson, Transient, caused_by
 from cases.holds import Hold
 from cases.storage import keys
+from cases.storage.one_way import prolong
 
 _HOLD = Hold.TRACKER_UNAVAILABLE
 _MAX_REDIRECTS = 5
@@ -161,7 +162,7 @@ class GitHubApi:
     def _keep_quiet(self, seconds: float, reason: str) -> None:
         """For all workers, since they share the token."""
         if not self._redis.set(keys.GITHUB_QUIET, reason, nx=True, px=_milliseconds(seconds)):
-            self._redis.pexpire(keys.GITHUB_QUIET, _milliseconds(seconds), gt=True)
+            prolong(self._redis, keys.GITHUB_QUIET, _milliseconds(seconds))
 
 
 def server_time(response: httpx.Response) -> float:

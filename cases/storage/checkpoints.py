@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any, cast
 
-from redis import Redis, ResponseError
+from redis import OutOfMemoryError, ReadOnlyError, Redis, ResponseError
 
-from cases.errors import TriageError
+from cases.errors import TriageError, caused_by
 from cases.storage import keys
 
 if TYPE_CHECKING:
@@ -17,10 +17,13 @@ PLAIN = "plain"
 def saver_name(redis: Redis, *, record: bool = True) -> str:
     """The two savers cannot read each other's data, so modules that appear later must not change the choice."""
     possible = OFFICIAL if _has_modules(redis) else PLAIN
+    first_choice = possible
+    if possible == OFFICIAL and not redis.exists(keys.SAVER) and not _takes_its_indexes(redis):
+        first_choice = PLAIN
     if record:
-        redis.set(keys.SAVER, possible, nx=True)
+        redis.set(keys.SAVER, first_choice, nx=True)
     recorded = cast(bytes | None, redis.get(keys.SAVER))
-    chosen = recorded.decode() if recorded else possible
+    chosen = recorded.decode() if recorded else first_choice
     if chosen == OFFICIAL and possible != OFFICIAL:
         raise TriageError(
             "This Redis holds checkpoints written with RedisJSON and RediSearch, but those modules are not loaded. "
@@ -35,7 +38,21 @@ def open_saver(redis: Redis) -> "BaseCheckpointSaver[Any]":
         from cases.storage.saver import PlainRedisSaver
 
         return PlainRedisSaver(redis)
+    return _open_official(redis)
 
+
+def _takes_its_indexes(redis: Redis) -> bool:
+    """valkey-search answers to the same commands as RediSearch, but refuses the official saver's indexes."""
+    try:
+        _open_official(redis)
+    except Exception as error:  # the saver wraps Redis's errors in its own
+        if not caused_by(error, ResponseError) or caused_by(error, ReadOnlyError) or caused_by(error, OutOfMemoryError):
+            raise
+        return False
+    return True
+
+
+def _open_official(redis: Redis) -> "BaseCheckpointSaver[Any]":
     from langgraph.checkpoint.redis import RedisSaver
     from langgraph.checkpoint.redis.jsonplus_redis import JsonPlusRedisSerializer
 

@@ -3,6 +3,7 @@
 from cases.model import UNTIL_RESUMED, Case
 from cases.storage import keys
 from cases.storage.connection import texts
+from cases.storage.one_way import lower_score
 from cases.storage.store import CaseStore
 
 _NOT_PAUSED = f"({UNTIL_RESUMED}"
@@ -17,4 +18,4 @@ def recall_sleepers(store: CaseStore, now: float) -> None:
     """Bring each forward in the index to when it is really due. This reads them all, but no paused reply."""
     for case in store.each(texts(store.redis.zrangebyscore(keys.DUE, now, _NOT_PAUSED))):
         if case.wake_at is not None and case.wake_at != UNTIL_RESUMED:
-            store.redis.zadd(keys.DUE, {case.id: now if case.is_due() else case.wake_at}, xx=True, lt=True)
+            lower_score(store.redis, keys.DUE, case.id, now if case.is_due() else case.wake_at)

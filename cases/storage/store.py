@@ -19,6 +19,7 @@ from cases.storage.connection import atomically, texts
 from cases.storage.documents import copy_of, from_document, to_document
 from cases.storage.evidence import add_entries
 from cases.storage.lease import Lease
+from cases.storage.one_way import raise_score
 from cases.storage.packing import pack, unpack
 
 _CHUNK = 200
@@ -252,7 +253,7 @@ class CaseStore:
 
     def snooze(self, case_id: str, until: float) -> None:
         """Keep a case that was just woken out of the next sweeps."""
-        self.redis.zadd(keys.DUE, {case_id: until}, xx=True, gt=True)
+        raise_score(self.redis, keys.DUE, case_id, until)
 
     def note_learned(self, case_id: str, events: float) -> None:
         """Unless the case has had more to teach since it had so many events."""

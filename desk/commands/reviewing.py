@@ -180,7 +180,7 @@ def resolve(
     resend: Annotated[bool, typer.Option("--resend", help="It did not: send it again.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Settle an unconfirmed reply."""
+    """Settle an unconfirmed reply, or one with a refused copy."""
     if sent == resend:
         raise SettingsError("Give either --sent or --resend.")
     act(case_id, as_json, lambda reviewer, case: reviewer.resolve(case, was_sent=sent))

@@ -16,6 +16,7 @@ from cases.storage.checkpoints import saver_name
 from cases.storage.connection import connect
 from cases.storage.format import require_format
 from cases.storage.health import note_pulse
+from cases.storage.server_version import require_version
 from desk.connections import Connections
 from embedded.errors import EmbeddedError
 from embedded.supervisor import GRACE_SECONDS, Supervisor
@@ -104,6 +105,7 @@ class Daemon(ExitStack):
     def _check_redis(self) -> bool:
         try:
             with connect(self._connections.url("redis")) as redis:
+                require_version(redis)
                 require_format(redis)
                 log.info("Checkpoints are kept by the %s saver.", saver_name(redis))
                 probe_soon(redis)  # the settings may have been mended

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from cases.model import Status
+from cases.storage import keys
 from cases.storage.store import CaseStore
 from desk.actions import Reviewer
 from mail.reading.parse import parse_mail
@@ -76,6 +77,8 @@ class Office:
         return self.store.get(case.id)
 
     def skip_back_off(self, case):
+        for key in self.redis.scan_iter(keys.mail_server("*")):
+            self.redis.delete(key)
         self.store.update(case.id, lambda case: setattr(case, "wake_at", 1.0))
 
     def cases(self):

@@ -396,7 +396,7 @@ class Settings(mail_login.LoginSettings):
 
     @property
     def smtp(self) -> MailServer:
-        return mail_login.with_login(self, "smtp")
+        return mail_login.with_login(self, "smtp", self.address)
 
     def provider(self, protocol: str) -> Provider | None:
         return mail_login.provider(self, protocol)

@@ -179,6 +179,7 @@ def _take_out(person: Mentions, case: Case) -> None:
             case.topic = case.summary = ""
             case.requests, case.customer, case.customer_id = [], None, ""
     for reply in case.replies:
+        reply.refused = {to: why for to, why in reply.refused.items() if not person.in_text(to)}
         if person.in_mail(reply.unfiled.encode()):
             reply.unfiled = ""
     for name, value in person.taken_out_of(case):
