@@ -23,15 +23,15 @@ class Reviewer:
         self.store = store
         self.name = one_line(name or settings.reviewer_name)
         self.shown = Shown(store.redis, self.name)
-        self._settings = settings
+        self.settings = settings
         self._waker = Waker(settings.redis_url.get_secret_value())
 
     def approve(self, seen: Case, revision: int | None = None, *, to_all: bool = False) -> Case:
-        self.require_sending()
+        self.require_sending(seen)
         return self._decide(seen, revision, "approve", seen.draft, to_all)
 
     def reply(self, seen: Case, text: str, revision: int | None = None, *, to_all: bool = False) -> Case:
-        self.require_sending()
+        self.require_sending(seen)
         return self._decide(seen, revision, "reply", clean(text).strip(), to_all)
 
     def redraft(self, seen: Case, note: str, revision: int | None = None, *, article: str = "") -> Case:
@@ -46,7 +46,7 @@ class Reviewer:
             raise SettingsError(f"Give the customer's id, in at most {_MAX_ID_CHARACTERS} characters.")
         from worker.setup.customers import open_customers  # slow to load
 
-        customers = open_customers(self._settings)
+        customers = open_customers(self._settings_of(seen))
         if not customers and Hold.UNKNOWN_CUSTOMER not in seen.holds:
             raise Refused("No customer lookup is set. Set TRIAGE_CUSTOMERS_FILE or TRIAGE_CUSTOMERS_URL.")
         # A reviewer's machine may not reach the records. The worker looks again, and parks the case if it must.
@@ -56,8 +56,7 @@ class Reviewer:
         return self._decide(seen, revision, "provide", customer_id)
 
     def file(self, seen: Case, revision: int | None = None) -> Case:
-        if self._settings.mode == "shadow":
-            raise Refused("In shadow mode nothing is filed. Set TRIAGE_MODE to review or auto to file bugs.")
+        self._refuse_in_shadow(seen, "In shadow mode nothing is filed. Set TRIAGE_MODE to review or auto to file bugs.")
         return self._decide(seen, revision, "file", "")
 
     def reject(self, seen: Case, note: str = "", revision: int | None = None) -> Case:
@@ -65,7 +64,7 @@ class Reviewer:
 
     def resolve(self, seen: Case, *, was_sent: bool) -> Case:
         if not was_sent:
-            self.require_sending()
+            self.require_sending(seen)
         return self._woken(resolve(self.store, seen.id, self.name, was_sent=was_sent))
 
     def retry(self, seen: Case) -> Case:
@@ -78,9 +77,18 @@ class Reviewer:
         case = self.store.update(seen.id, lambda case: call_wrong(case, self.name, note))
         return list(grounds_to_withdraw(case, case.drafts[sent_draft(case) or 0]).topics)
 
-    def require_sending(self) -> None:
-        if self._settings.mode == "shadow":
-            raise Refused("In shadow mode nothing is sent. Set TRIAGE_MODE to review or auto to send replies.")
+    def require_sending(self, case: Case | None = None) -> None:
+        self._refuse_in_shadow(
+            case, "In shadow mode nothing is sent. Set TRIAGE_MODE to review or auto to send replies."
+        )
+
+    def _refuse_in_shadow(self, case: Case | None, refusal: str) -> None:
+        settings = self._settings_of(case) if case else self.settings
+        if settings.mode == "shadow" if case else settings.all_in_shadow:
+            raise Refused(settings.in_its_terms(refusal))
+
+    def _settings_of(self, case: Case) -> Settings:
+        return self.settings.nearest_to(case.mailbox)
 
     def _decide(
         self, seen: Case, revision: int | None, action: Action, text: str, to_all: bool = False, article: str = ""

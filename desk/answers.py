@@ -45,11 +45,11 @@ Changes = dict[str, Any]  # some of a wording's title, text and questions
 
 class AnswerDesk:
     def __init__(self, store: CaseStore, settings: Settings) -> None:
-        self.answers = SavedAnswers(store.redis)
-        self._store, self._signature = store, settings.signature
-        self._proposals = Proposals(
-            store.redis, KnowledgeBase(settings.docs, settings.home / "index"), settings.signature
-        )
+        """For the mailbox of these settings, and those that share its articles."""
+        self.answers = SavedAnswers(store.redis, settings.sharing_articles)
+        self._store, self._signature, self._mailbox = store, settings.signature, settings.mailbox_name
+        articles = KnowledgeBase(settings.docs, settings.home / "index")
+        self._proposals = Proposals(store.redis, articles, settings.signature, settings.sharing_articles)
 
     def add(self, changes: Changes, by: str) -> SavedAnswer:
         self.answers.add(answer := self._checked(Wording(**changes), by))
@@ -137,7 +137,8 @@ class AnswerDesk:
         dropped = [asker for question, asker in wording.askers.items() if question not in questions]
         reworded = zip((question for question in questions if question not in wording.askers), dropped, strict=False)
         askers = {question: asker for question, asker in wording.askers.items() if question in questions}
-        return SavedAnswer(title=title, text=text, questions=questions, askers=askers | dict(reworded), by=by)
+        askers |= reworded
+        return SavedAnswer(title=title, text=text, questions=questions, askers=askers, mailbox=self._mailbox, by=by)
 
     def _without_frame(self, text: str) -> str:
         """Every draft gets ours, which would double them."""

@@ -10,6 +10,7 @@ from redis import Redis
 from cases.errors import SettingsError
 from cases.storage.connection import connect
 from cases.storage.format import require_format
+from cases.storage.health import known_mailboxes
 from cases.storage.store import CaseStore
 from embedded.ollama_server import EmbeddedOllama
 from embedded.redis_server import EmbeddedRedis
@@ -40,7 +41,7 @@ class Connections(ExitStack):
         field = f"{service}_url"
         if service not in self.embedded and (server := self.join(service)):
             server.keep_running()
-            self.settings = self.settings.model_copy(update={field: SecretStr(server.url)})
+            self.settings = self.settings.for_all({field: SecretStr(server.url)})
             self.embedded[service] = server
         return str(getattr(self.settings, field).get_secret_value())
 
@@ -53,6 +54,12 @@ class Connections(ExitStack):
 
         url = self.url("ollama")
         fetch_model(url, self.settings.model, self.settings.ollama_model, embedded="ollama" in self.embedded)
+
+
+def mailbox_named(typed: str, settings: Settings, redis: Redis) -> str:
+    """For a filter, which may name one that only the daemon's settings have."""
+    name = typed.strip().lower()
+    return name if name in known_mailboxes(redis) else settings.chosen(typed).mailbox_name
 
 
 @contextmanager

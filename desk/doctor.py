@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from redis import Redis, RedisError
 
@@ -14,7 +14,7 @@ from desk.connections import Connections
 from embedded.errors import EmbeddedError
 from embedded.models import has_model
 from worker.health.mail_servers import StepFailed
-from worker.health.outside import OUTSIDE
+from worker.health.outside import OUTSIDE, Outside
 from worker.health.status import require_among
 from worker.setup.settings import Settings
 
@@ -29,27 +29,42 @@ class Finding:
     wrong_setting: bool = False
     step: str = ""
     warnings: tuple[str, ...] = ()
+    mailbox: str = ""  # if it is about one of several
 
 
-def examine(settings: Settings, only: Collection[str] = ()) -> Iterator[Finding]:
+def examine(settings: Settings, only: Collection[str] = (), mailbox: str | None = None) -> Iterator[Finding]:
     services = {service.name: service for service in OUTSIDE}
     require_among(only, ["settings", *services])
+    mailboxes = [settings.chosen(mailbox)] if mailbox else settings.each_mailbox()
     with Connections(settings) as connections:
         for name in only or ["settings", *services]:
-            try:
-                if name in services and (try_it := services[name].examine):
-                    detail = try_it(settings, connections.redis)
-                else:
-                    detail = {"settings": _settings, "redis": _redis, "model": _model}[name](connections)
-                yield Finding(name, True, detail, warnings=_warnings(connections.redis()) if name == "redis" else ())
-            except SettingsError as error:
-                yield Finding(name, False, str(error) if name == "settings" else f"settings: {error}", True, "settings")
-            except (TriageError, EmbeddedError) as error:
-                yield Finding(name, False, str(error), step=error.step if isinstance(error, StepFailed) else "")
+            service = services.get(name)
+            if settings.mailboxes and (not service or service.of_each_mailbox):
+                yield from (
+                    replace(_tried(name, service, own, connections), mailbox=own.mailbox_name) for own in mailboxes
+                )
+            else:
+                yield _tried(name, service, settings, connections)
 
 
-def _settings(connections: Connections) -> str:
-    settings = connections.settings
+def _tried(name: str, service: Outside | None, settings: Settings, connections: Connections) -> Finding:
+    try:
+        if not service:
+            detail = _settings(settings)
+        elif service.examine:
+            detail = service.examine(settings, connections.redis)
+        else:
+            detail = {"redis": _redis, "model": _model}[name](connections)
+        return Finding(name, True, detail, warnings=_warnings(connections.redis()) if name == "redis" else ())
+    except SettingsError as error:
+        problem = settings.in_its_terms(str(error))
+        return Finding(name, False, problem if name == "settings" else f"settings: {problem}", True, "settings")
+    except (TriageError, EmbeddedError) as error:
+        step = error.step if isinstance(error, StepFailed) else ""
+        return Finding(name, False, settings.in_its_terms(str(error)), step=step)
+
+
+def _settings(settings: Settings) -> str:
     settings.require("address")
     settings.check_paths()
     return f"{settings.address}, in {settings.mode} mode"

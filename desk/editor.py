@@ -26,7 +26,7 @@ def read_text(path: Path) -> str:
 
 def reply_in_editor(reviewer: Reviewer, case: Case, revision: int | None = None, *, to_all: bool = False) -> Case:
     """Open the draft and send what is saved. If the decision is refused, the text stays in a file."""
-    reviewer.require_sending()
+    reviewer.require_sending(case)
     require_open(case, case.revision if revision is None else revision)
     handle, name = tempfile.mkstemp(prefix=f"reply-{case.id}-", suffix=".txt")
     path = Path(name)

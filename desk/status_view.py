@@ -14,7 +14,9 @@ def as_json(report: Report, problems: list[Check]) -> dict[str, Any]:
     row: dict[str, Any] = {
         "healthy": not problems,
         "problems": [check.name for check in problems],
-        "checks": {check.name: {"state": check.state, "detail": check.detail} for check in report.checks},
+        "checks": {
+            check.name: {"state": check.state, "detail": check.detail} | _whose(check) for check in report.checks
+        },
     }
     if not (figures := report.figures):
         return row
@@ -31,10 +33,11 @@ def as_json(report: Report, problems: list[Check]) -> dict[str, Any]:
 
 
 def print_status(report: Report, problems: list[Check]) -> None:
-    for check in report.checks:
+    names = [f"{check.kind}@{check.mailbox}" if check.mailbox else check.name for check in report.checks]
+    for check, name in zip(report.checks, names, strict=True):
         if check.state != "off":
             state = "DOWN" if check.state == "down" else check.state
-            terminal.say(f"{state:9}{check.name:14}{check.detail}", _STYLES.get(check.state, ""))
+            terminal.say(f"{state:9}{name:{max(map(len, names)) + 2}}{check.detail}", _STYLES.get(check.state, ""))
     if report.figures:
         _print_figures(report.figures)
     if problems:
@@ -55,6 +58,10 @@ def _print_figures(figures: Figures) -> None:
     terminal.say("\n" + "\n".join(f"{name + ':':18}{value}" for name, value in facts.items()))
     if figures.batches:
         terminal.say("\n".join(["\nReprocessing:", *(f"  {batch.line()}" for batch in figures.batches)]))
+
+
+def _whose(check: Check) -> dict[str, str]:
+    return {"mailbox": check.mailbox} if check.mailbox else {}
 
 
 def _iso(moment: float) -> str:

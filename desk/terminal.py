@@ -13,7 +13,7 @@ from rich.text import Text
 
 from basics.text import clean, one_line
 from cases.holds import Hold, explain
-from cases.model import UNANSWERED, Case, Request, now
+from cases.model import FIRST_MAILBOX, UNANSWERED, Case, Request, now
 from desk.views import customer_fields, earlier_drafts
 
 _STYLES = {
@@ -53,7 +53,7 @@ def print_table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Non
     console().print(table)
 
 
-def print_cases(cases: list[Case]) -> None:
+def print_cases(cases: list[Case], *, with_mailbox: bool = False) -> None:
     """Laid out here, because Rich's tables take 3 ms a row. On a narrow terminal the sender and reasons go below."""
     out = console()
     wide = out.width >= 130
@@ -61,7 +61,8 @@ def print_cases(cases: list[Case]) -> None:
     for case in cases:
         labels = [case.id, age(case.mails[0].received_at), case.status, case.urgency or "-", case.intent or "-"]
         why = ", ".join(case.holds) or case.ignored_because
-        rows.append([*labels, *map(one_line, (case.mail.subject[:200] or "(no subject)", case.mail.sender, why))])
+        subject = (f"[{case.mailbox}] " if with_mailbox else "") + (case.mail.subject[:200] or "(no subject)")
+        rows.append([*labels, *map(one_line, (subject, case.mail.sender, why))])
     widths = [max(cell_len(row[place]) for row in rows) for place in range(7)]
     indent = sum(widths[:5]) + 10
     widths[5] = min(widths[5], 45) if wide else max(out.width - indent, 20)
@@ -86,6 +87,7 @@ def print_cases(cases: list[Case]) -> None:
 
 def print_case(case: Case, *, audit: bool = True) -> None:
     labels = [case.status, case.intent, case.urgency, case.ticket, f"revision {case.revision}"]
+    labels += [f"mailbox {case.mailbox}"] if case.mailbox != FIRST_MAILBOX else []
     say(f"Case {case.id}: {', '.join(filter(None, labels))}", "bold")
     for mail in case.mails:
         lines = [f"Subject: {mail.subject}"]

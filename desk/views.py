@@ -11,6 +11,7 @@ def summary(case: Case) -> dict[str, Any]:
         "id": case.id,
         "revision": case.revision,
         "status": case.status.value,
+        "mailbox": case.mailbox,
         "sender": case.mail.sender,
         "subject": case.mail.subject,
         "intent": case.intent,

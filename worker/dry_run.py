@@ -27,7 +27,7 @@ class Run:
 
 def dry_run(services: Services, raw: bytes) -> Case:
     mail = parse_mail(raw, or_guessed(services.settings.ours, raw))
-    return run_in_memory(services, Case(mails=[mail]), RecordingBugs()).case
+    return run_in_memory(services, Case(mailbox=services.settings.mailbox_name, mails=[mail]), RecordingBugs()).case
 
 
 def run_in_memory(services: Services, case: Case, bugs: Bugs, model: Model | None = None) -> Run:

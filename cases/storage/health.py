@@ -1,13 +1,16 @@
 """Signs of life from the daemon's parts, so that an empty queue is not mistaken for a quiet day."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel
 from redis import Redis, RedisError
 
+from cases.model import FIRST_MAILBOX
 from cases.storage import keys
+from cases.storage.connection import texts
 from cases.storage.pause import current_pause
 
 Work = Literal["fast-step", "model-call", "send"]  # the last real attempt
@@ -50,13 +53,26 @@ def read_pulse(redis: Redis, part: str) -> Pulse:
     return Pulse.model_validate_json(stored) if stored else Pulse()
 
 
-def warnings(redis: Redis) -> list[str]:
-    poller, sweep = read_pulse(redis, "poller"), read_pulse(redis, "sweep")
-    found = []
+def known_mailboxes(redis: Redis, configured: Sequence[str] = (FIRST_MAILBOX,)) -> list[str]:
+    """Also those that a poller reads, since a reviewer's machine may lack the daemon's settings."""
+    prefix = keys.of_mailbox("poller", "")
+    pollers = [part for part in texts(redis.hkeys(keys.HEALTH)) if part.startswith(prefix)]
+    read = sorted(part.removeprefix(prefix) for part in pollers if not read_pulse(redis, part).overdue)
+    return list(dict.fromkeys([*configured, *read]))
+
+
+def warnings(redis: Redis, mailboxes: Sequence[str] = (FIRST_MAILBOX,)) -> list[str]:
+    sweep, mailboxes, found = read_pulse(redis, "sweep"), known_mailboxes(redis, mailboxes), []
     if pause := current_pause(redis):
         found.append(f"Sending was paused {pause.line()}. Replies wait until `triage resume`.")
-    if poller.overdue or poller.problem:
-        found.append(f"New mail is not being read: {'no poller is running' if poller.overdue else poller.problem}.")
+    unread: dict[str, list[str]] = {}
+    for mailbox in mailboxes:
+        poller = read_pulse(redis, keys.of_mailbox("poller", mailbox))
+        if problem := "no poller is running" if poller.overdue else poller.problem:
+            unread.setdefault(problem, []).append(mailbox)
+    for problem, names in unread.items():
+        which = "" if names == mailboxes else f" to {', '.join(names)}"
+        found.append(f"New mail{which} is not being read: {problem}.")
     if sweep.overdue:
         found.append("The workers or the schedule are not running, so cases and decisions may wait. See `triage run`.")
     return found

@@ -7,6 +7,9 @@ import typer
 from desk import terminal
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Mailbox = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of several mailboxes, this one: its name or address.")
+]
 
 
 def day_option(help: str) -> Any:

@@ -12,7 +12,7 @@ from cases.errors import Refused, SettingsError
 from cases.storage.answers import SavedAnswer, SavedAnswers
 from cases.storage.store import CaseStore
 from desk import terminal
-from desk.commands import Json, print_result
+from desk.commands import Json, Mailbox, print_result
 from desk.connections import open_store
 from desk.editor import read_text
 from worker.setup.settings_file import load_settings
@@ -37,12 +37,15 @@ def list_answers(
     context: typer.Context,
     everything: Annotated[bool, typer.Option("--all", help="Retired ones too.")] = False,
     as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """List saved answers, which are searched beside the articles."""
     if context.invoked_subcommand:
         return
-    with open_store(load_settings()) as (store, _):
-        answers = SavedAnswers(store.redis).listed(retired_too=everything)
+    with open_store(load_settings()) as (store, settings):
+        answers = SavedAnswers(store.redis, settings.chosen(mailbox).sharing_articles if mailbox else None).listed(
+            retired_too=everything
+        )
     if as_json:
         for answer in answers:
             terminal.print_json(answer.row)
@@ -62,13 +65,18 @@ def show(id_: Id, as_json: Json = False) -> None:
 
 @app.command()
 def add(
-    title: Title = None, text: Text = None, file: File = None, questions: Questions = None, as_json: Json = False
+    title: Title = None,
+    text: Text = None,
+    file: File = None,
+    questions: Questions = None,
+    as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """Save an answer. It is used from the next search on."""
     if text is None and file is None:
         raise SettingsError("Give the answer with --text or --file.")
     changes = _changes(title, text, file, questions)
-    with _at_the_desk() as (desk, by, _):
+    with _at_the_desk(mailbox) as (desk, by, _):
         _print(desk.add(changes, by), as_json)
 
 
@@ -99,9 +107,9 @@ def retire(
 
 
 @app.command()
-def proposals(as_json: Json = False) -> None:
+def proposals(as_json: Json = False, mailbox: Mailbox = None) -> None:
     """List what several customers were told, and no article or saved answer says."""
-    with _at_the_desk() as (desk, _, _):
+    with _at_the_desk(mailbox) as (desk, _, _):
         waiting = desk.proposals()
     for proposal in waiting:
         if as_json:
@@ -122,17 +130,18 @@ def approve(
     file: File = None,
     questions: Questions = None,
     as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """Make a proposal a saved answer, with any changes."""
     changes = _changes(title, text, file, questions)
-    with _at_the_desk() as (desk, by, _):
+    with _at_the_desk(mailbox) as (desk, by, _):
         _print(desk.approve(id_, changes, by), as_json)
 
 
 @app.command()
-def dismiss(id_: Id, as_json: Json = False) -> None:
+def dismiss(id_: Id, as_json: Json = False, mailbox: Mailbox = None) -> None:
     """Turn a proposal down for good."""
-    with _at_the_desk() as (desk, _, _):
+    with _at_the_desk(mailbox) as (desk, _, _):
         proposal = desk.dismiss(id_)
     print_result(as_json, {"id": proposal.id, "dismissed": True}, f"Proposal {proposal.id} is dismissed.")
 
@@ -148,7 +157,7 @@ def save(
 ) -> None:
     """Save a person's reply to a case as an answer, with any changes."""
     changes = _changes(title, text, file, questions)
-    with _at_the_desk() as (desk, by, store):
+    with _at_the_desk(case_id=case_id) as (desk, by, store):
         offered = desk.from_case(case := store.find(case_id))
         try:
             _print(desk.save_reply(case, changes, by), as_json)
@@ -159,11 +168,12 @@ def save(
 
 
 @contextmanager
-def _at_the_desk() -> Iterator[tuple["AnswerDesk", str, CaseStore]]:
+def _at_the_desk(mailbox: str | None = None, case_id: str = "") -> Iterator[tuple["AnswerDesk", str, CaseStore]]:
     from desk.answers import AnswerDesk
 
     with open_store(load_settings()) as (store, settings):
-        yield AnswerDesk(store, settings), one_line(settings.reviewer_name), store
+        own = settings.nearest_to(store.find(case_id).mailbox) if case_id else settings.chosen(mailbox)
+        yield AnswerDesk(store, own), one_line(settings.reviewer_name), store
 
 
 def _changes(title: str | None, text: str | None, file: Path | None, questions: list[str] | None) -> dict[str, Any]:

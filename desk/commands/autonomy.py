@@ -6,7 +6,7 @@ import typer
 
 from desk import terminal
 from desk.actions import Reviewer
-from desk.commands import Json, print_result
+from desk.commands import Json, Mailbox, print_result
 from desk.commands.reviewing import CaseId
 from desk.connections import open_store
 from worker.setup.settings_file import load_settings
@@ -18,18 +18,20 @@ _CHANGES_PRINTED = 10
 
 
 @app.command()
-def autonomy(as_json: Json = False) -> None:
+def autonomy(as_json: Json = False, mailbox: Mailbox = None) -> None:
     """Show what has earned the right to be sent unseen, and what the rest still needs."""
     from desk.autonomy_view import overview
 
     with open_store(load_settings()) as (store, settings):
-        seen = overview(store.redis, settings)
+        seen = overview(store.redis, settings := settings.chosen(mailbox))
     if as_json:
         changes = [change | {"at": change["at"].isoformat()} for change in seen.changes]
         for kind, rows in (("bound", [seen.bound]), ("topic", seen.topics), ("change", changes)):
             for row in rows:
                 terminal.print_json({"kind": kind} | row)
         return
+    if settings.mailboxes:
+        terminal.say(f"The mailbox {settings.mailbox_name}. Each earns for itself: --mailbox shows another.", "bold")
     terminal.say("\n".join(seen.lines) + "\n")
     for trial in seen.bound["thresholds"]:
         terminal.say(f"{trial['approved']} of {trial['judged']} approved: {trial['drafts']}")
@@ -59,4 +61,4 @@ def wrong(
 
     with open_store(load_settings()) as (store, settings):
         topics = Reviewer(store, settings).wrong(case := store.find(case_id), note)
-    print_result(as_json, {"id": case.id, "withdrawn": topics}, after_wrong(topics, settings))
+    print_result(as_json, {"id": case.id, "withdrawn": topics}, after_wrong(topics, settings.nearest_to(case.mailbox)))

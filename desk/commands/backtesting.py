@@ -11,7 +11,7 @@ import typer
 
 from cases.errors import TriageError
 from desk import terminal
-from desk.commands import Json, day_option
+from desk.commands import Json, Mailbox, day_option
 from worker.setup.settings_file import load_settings
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def backtest(
     limit: Annotated[int, typer.Option(metavar="N", min=1, help="Only the newest N questions.")] = 200,
     output: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("backtest.html"),
     as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """Report what would have happened to past mail, beside the team's real answers. Nothing is sent or stored."""
     from desk.backtest_report import Report, check_output
@@ -41,7 +42,7 @@ def backtest(
     from worker.insight.backtest.archives import open_archive
     from worker.insight.backtest.run import Backtest
 
-    settings, day = load_settings(), since.date() if since else None
+    settings, day = load_settings().chosen(mailbox), since.date() if since else None
     report = Report(model=settings.model)
     with ExitStack() as stack:
         # All of it, since the mail before --since is learned from.

@@ -53,7 +53,7 @@ def close(
     from worker.upkeep.fixed_notices import settle_notices, waiting_notices
 
     with open_store(load_settings()) as (store, settings):
-        if settings.mode == "shadow":
+        if settings.all_in_shadow:
             raise Refused("In shadow mode no ticket is changed. Set TRIAGE_MODE to review or auto to close one.")
         ledger = open_bugs(settings, store.redis)
         try:

@@ -10,7 +10,7 @@ from cases.errors import TriageError
 from cases.holds import explain
 from cases.model import Mail
 from desk import terminal, views
-from desk.commands import Json
+from desk.commands import Json, Mailbox
 from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
@@ -41,11 +41,11 @@ def _place(file: Path, number: int) -> str:
 
 
 @app.command("parse")
-def parse_files(files: MailFiles, as_json: Json = False) -> None:
+def parse_files(files: MailFiles, as_json: Json = False, mailbox: Mailbox = None) -> None:
     """Show how mail files are read: the sender, the new text, and whether a machine wrote them."""
     from mail.reading.parse import parse_mail
 
-    ours = load_settings().ours
+    ours = load_settings().chosen(mailbox).ours
     for file, number, raw in _each_mail(files):
         mail = parse_mail(raw, ours)
         if as_json:
@@ -55,12 +55,12 @@ def parse_files(files: MailFiles, as_json: Json = False) -> None:
 
 
 @app.command("try")
-def try_files(files: MailFiles, as_json: Json = False) -> None:
+def try_files(files: MailFiles, as_json: Json = False, mailbox: Mailbox = None) -> None:
     """Show what would happen to mail files. Nothing is stored, filed or sent."""
     from desk.offline import offline_services
     from worker.dry_run import dry_run
 
-    with offline_services(load_settings()) as services:
+    with offline_services(load_settings().chosen(mailbox)) as services:
         for file, number, raw in _each_mail(files):
             case = dry_run(services, raw)
             if as_json:

@@ -9,8 +9,8 @@ from cases.errors import SettingsError
 from cases.storage import pause as switch
 from cases.storage.health import warnings
 from desk import terminal
-from desk.commands import Json
-from desk.connections import Connections, open_store
+from desk.commands import Json, Mailbox
+from desk.connections import Connections, mailbox_named, open_store
 from embedded.errors import EmbeddedError
 from worker.queues import Waker
 from worker.setup.settings_file import load_settings
@@ -27,6 +27,7 @@ def status(
     checks: Annotated[list[str] | None, typer.Argument(help="Only these checks, and Redis, decide.")] = None,
     as_json: Json = False,
     prometheus: Annotated[bool, typer.Option("--prometheus", help="Print Prometheus metrics.")] = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """Show how the services and queues are doing. Exits 1 when unhealthy."""
     from desk import status_view
@@ -35,9 +36,12 @@ def status(
     require_checks(checks or ())
     if as_json and prometheus:
         raise SettingsError("Give --json or --prometheus, not both.")
+    settings = load_settings()
     try:
-        with Connections(load_settings()) as connections:
-            report = read_status(connections.redis(), connections.settings)
+        with Connections(settings) as connections:
+            report = read_status(redis := connections.redis(), connections.settings)
+            if mailbox and report.figures:
+                report = report.about([mailbox_named(mailbox, settings, redis)])
     except EmbeddedError as error:
         report = redis_down(error)
     problems = report.problems(checks or ())
@@ -72,7 +76,7 @@ def resume() -> None:
         released, waker = switch.release_replies(store), Waker(settings.redis_url.get_secret_value())
         for case_id in released[:_WOKEN_AT_ONCE]:
             waker.case(case_id)
-        for warning in warnings(store.redis):
+        for warning in warnings(store.redis, settings.mailbox_names):
             terminal.warn(f"Warning: {warning}")
     terminal.say(
         f"Sending is resumed. Replies that waited: {len(released)}." if was_paused else "Sending is not paused."
@@ -82,11 +86,12 @@ def resume() -> None:
 @alerts.command()
 def test() -> None:
     """Send a test alert to each of TRIAGE_ALERT_URLS."""
-    from worker.health.alerts.watch import channels_of
     from worker.health.alerts.wording import about_service
+    from worker.health.channels import channels_of
 
     settings = load_settings()
-    settings.require("alert_urls")
+    if not settings.sends_alerts:
+        settings.require("alert_urls")
     alert, failed = about_service("A test", "Alerts will arrive here.", "info", settings), False
     for number, channel in enumerate(channels_of(settings), 1):
         sent = channel.send(alert)

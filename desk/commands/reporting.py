@@ -9,8 +9,8 @@ import typer
 
 from cases.errors import SettingsError
 from desk import terminal
-from desk.commands import Json, day_option
-from desk.connections import open_store
+from desk.commands import Json, Mailbox, day_option
+from desk.connections import mailbox_named, open_store
 from desk.views import share
 from worker.setup.settings_file import load_settings
 
@@ -23,6 +23,7 @@ def report(
     until: Annotated[datetime | None, day_option("The last day.")] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it for a spreadsheet; - for output.")] = None,
     as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """Sum up a period: by default the last 30 days."""
     from desk.comparing import docs_on_demand, print_comparisons
@@ -34,7 +35,9 @@ def report(
         raise SettingsError("Give --csv or --json, not both.")
     period = Period.of(since and since.date(), until and until.date())
     with open_store(load_settings()) as (store, settings):
-        sections = build_report(store, open_bugs(settings, store.redis), period, docs_on_demand(settings, store.redis))
+        only = mailbox_named(mailbox, settings, store.redis) if mailbox else ""
+        docs = docs_on_demand(settings.nearest_to(only), store.redis)
+        sections = build_report(store, open_bugs(settings, store.redis), period, docs, only)
     if as_json:
         for row in as_rows(sections):
             terminal.print_json(row)
@@ -47,7 +50,7 @@ def report(
             raise SettingsError(f"Cannot write {csv}: {error.strerror}. Name another file with --csv.") from None
         terminal.say(f"Wrote {csv}.")
     else:
-        terminal.say(f"Mail from {period.since} to {period.until}", "bold")
+        terminal.say(f"Mail{only and ' to '}{only} from {period.since} to {period.until}", "bold")
         for section in sections:
             lines = (
                 f"{share(figure.count, figure.total):>4}  {f'{figure.count} of {figure.total}':14}"

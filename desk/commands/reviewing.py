@@ -12,8 +12,8 @@ from cases.model import Case, Status
 from cases.storage import health
 from desk import terminal, views
 from desk.actions import Reviewer
-from desk.commands import Json
-from desk.connections import open_store
+from desk.commands import Json, Mailbox
+from desk.connections import mailbox_named, open_store
 from desk.editor import read_text, reply_in_editor
 from desk.review import outcome, review_queue
 from worker.setup.settings_file import load_settings
@@ -28,7 +28,7 @@ ToAll = Annotated[bool, typer.Option("--all", help="Also to the others in the ma
 @contextmanager
 def at_the_desk() -> Iterator[Reviewer]:
     with open_store(load_settings()) as (store, settings):
-        for warning in health.warnings(store.redis):
+        for warning in health.warnings(store.redis, settings.mailbox_names):
             terminal.warn(f"Warning: {warning}")
         yield Reviewer(store, settings)
 
@@ -38,6 +38,7 @@ def list_cases(
     status: Annotated[Status | None, typer.Option(help="Only cases with this status.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every case.")] = False,
     as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """List what needs a person, most urgent first."""
     if status and everything:
@@ -45,12 +46,15 @@ def list_cases(
     statuses = [status] if status else list(Status) if everything else []
     with at_the_desk() as reviewer:
         cases = reviewer.store.with_status(*statuses) if statuses else reviewer.store.needing_person()
+        several = bool(reviewer.settings.mailboxes) or len({case.mailbox for case in cases}) > 1
+        if wanted := mailbox and mailbox_named(mailbox, reviewer.settings, reviewer.store.redis):
+            cases = [case for case in cases if case.mailbox == wanted]
         reviewer.shown.forget(*(case for case in cases if case.needs_person))
     if as_json:
         for case in cases:
             terminal.print_json(views.summary(case))
     elif cases:
-        terminal.print_cases(cases)
+        terminal.print_cases(cases, with_mailbox=several)
     else:
         terminal.say("No such cases." if statuses else "Nothing waits for a person.")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from desk import terminal
-from desk.commands import Json, day_option
+from desk.commands import Json, Mailbox, day_option
 from desk.connections import Connections
 from desk.daemon.supervising import ALL_PARTS, Part, run_daemon
 from worker.setup.logs import configure_logging
@@ -54,18 +54,21 @@ def init(
 
 @app.command()
 def doctor(
-    checks: Annotated[list[str] | None, typer.Argument(help="Only these checks.")] = None, as_json: Json = False
+    checks: Annotated[list[str] | None, typer.Argument(help="Only these checks.")] = None,
+    as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """Check the settings and each connection."""
     from desk.doctor import examine
 
     status = 0
-    for finding in examine(load_settings(), checks or ()):
+    for finding in examine(load_settings(), checks or (), mailbox):
         if as_json:
             row = {"check": finding.check, "ok": finding.ok, "step": finding.step or None, "detail": finding.detail}
-            terminal.print_json(row | {"warnings": finding.warnings})
+            terminal.print_json(row | {"warnings": finding.warnings, "mailbox": finding.mailbox or None})
         else:
-            line = f"{'ok' if finding.ok else 'FAIL':5}{finding.check:10}{finding.detail}"
+            whose = f"{finding.mailbox}: " if finding.mailbox else ""
+            line = f"{'ok' if finding.ok else 'FAIL':5}{finding.check:10}{whose}{finding.detail}"
             terminal.say(line, "" if finding.ok else "red")
             for warning in finding.warnings:
                 terminal.say(f"{'warn':5}{finding.check:10}{warning}", "yellow")

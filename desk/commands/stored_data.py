@@ -31,7 +31,7 @@ def forget(
     settings, address = load_settings(), address.strip().lower()
     if not re.fullmatch(r"[^\s<>@,;]+@[^\s<>@,;]*\w", address) or not address.isprintable():
         raise SettingsError(f"{address!r} is not an email address. Give one, such as maya@customer.example.")
-    if address == settings.address.lower():
+    if address in (mailbox.address.lower() for mailbox in settings.each_mailbox()):
         raise SettingsError(f"{address} is the support address, which every case names. Give the person's address.")
     if sys.stdin.isatty() and not yes:
         typer.confirm(f"Erase {address} and all their cases, open ones too? It cannot be undone.", abort=True, err=True)

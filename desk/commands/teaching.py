@@ -10,10 +10,11 @@ import typer
 from cases.errors import SettingsError
 from cases.model import Intent, Urgency
 from desk import views
-from desk.commands import Json, day_option, print_result
+from desk.commands import Json, Mailbox, day_option, print_result
 from desk.commands.reviewing import CaseId, at_the_desk
 from desk.connections import open_store
 from desk.terminal import warn
+from worker.setup.settings import Settings
 from worker.setup.settings_file import load_settings
 
 app = typer.Typer()
@@ -35,26 +36,28 @@ def learn(
     ] = None,
     since: Annotated[datetime | None, day_option("Only mail from this day on.")] = None,
     as_json: Json = False,
+    mailbox: Mailbox = None,
 ) -> None:
     """Learn from the team's past answers, or teach the classifier from labelled mail."""
+    settings = load_settings().chosen(mailbox)
     if mail:
-        _learn_mail(paths or [], sent or [], since.date() if since else None, as_json)
+        _learn_mail(settings, paths or [], sent or [], since.date() if since else None, as_json)
     elif sent or since:
         raise SettingsError("--sent and --since go with --mail. Add it, or leave them out.")
     elif not paths or len(paths) > 1:
         raise SettingsError("Name one FILE of JSON Lines or CSV, or add --mail to learn from mail.")
     else:
-        _learn_file(paths[0], as_json)
+        _learn_file(settings, paths[0], as_json)
 
 
-def _learn_file(file: Path, as_json: bool) -> None:
+def _learn_file(settings: Settings, file: Path, as_json: bool) -> None:
     from desk import past_answers, teaching
 
     taught, lines = past_answers.read_taught(file), []
     distinct = {example.key: example.intent for example in taught.examples}
     intents = dict(sorted(Counter(distinct.values()).items()))
     result: dict[str, Any] = {"rows": taught.rows, "learned": 0, "intents": intents}
-    with open_store(load_settings()) as (store, settings):
+    with open_store(settings) as (store, _):
         if taught.examples:
             result["learned"] = learned = teaching.learn(store.redis, taught.examples)
             counts = ", ".join(f"{count} {intent}" for intent, count in intents.items())
@@ -66,13 +69,12 @@ def _learn_file(file: Path, as_json: bool) -> None:
     print_result(as_json, result, "\n".join(lines))
 
 
-def _learn_mail(paths: list[Path], sent: list[Path], since: date | None, as_json: bool) -> None:
+def _learn_mail(settings: Settings, paths: list[Path], sent: list[Path], since: date | None, as_json: bool) -> None:
     from desk import past_answers
     from worker.insight.backtest.archives import open_archive
 
     if missing := [path for path in paths if not path.exists()]:
         raise SettingsError(f"{missing[0]} does not exist. Name an mbox, a Maildir or .eml files.")
-    settings = load_settings()
     with open_archive(settings, paths, sent, since, warn) as archive, open_store(settings) as (store, _):
         tally = past_answers.learn_from_mail(store.redis, settings, archive, since)
     answers = past_answers.as_json(tally)

@@ -10,8 +10,10 @@ from flask.typing import ResponseReturnValue
 from basics.text import clean
 from cases.errors import Refused, SettingsError, TriageError
 from cases.events import Happened
+from cases.model import FIRST_MAILBOX
 from cases.storage.answers import SavedAnswer
 from desk.web.current import desk, login
+from worker.setup.settings import Settings
 
 if TYPE_CHECKING:
     from desk.answers import AnswerDesk, Changes, Wording
@@ -35,7 +37,11 @@ def listing() -> str:
         changed = answers.get(request.args.get("changed", ""))
         done = f'"{changed.title}" is {"retired" if changed.retired else "saved, and in use"}.'
     return render_template(
-        "answers.html", answers=answers.listed(retired_too=True), proposals=_desk().proposals(), decided=done
+        "answers.html",
+        answers=answers.listed(retired_too=True),
+        proposals=_desk().proposals(),
+        decided=done,
+        mailbox=_mailbox().mailbox_name,
     )
 
 
@@ -104,9 +110,20 @@ def _done(answer: SavedAnswer) -> ResponseReturnValue:
     return redirect(url_for(".listing", changed=answer.id), 303)
 
 
+@pages.url_defaults
+def _keep_mailbox(_: str, values: dict[str, str]) -> None:
+    if request.blueprint == pages.name and (mailbox := _mailbox().mailbox_name) != FIRST_MAILBOX:
+        values.setdefault("mailbox", mailbox)
+
+
+def _mailbox() -> Settings:
+    case_id, settings = (request.view_args or {}).get("case_id"), desk().settings
+    return settings.nearest_to(desk().store.find(case_id).mailbox if case_id else request.args.get("mailbox", ""))
+
+
 def _desk() -> "AnswerDesk":
     from desk.answers import AnswerDesk  # slow to load
 
-    if "answers" not in current_app.extensions:
-        current_app.extensions["answers"] = AnswerDesk(desk().store, desk().settings)
-    return cast(AnswerDesk, current_app.extensions["answers"])
+    if (name := f"answers {(settings := _mailbox()).mailbox_name}") not in current_app.extensions:
+        current_app.extensions[name] = AnswerDesk(desk().store, settings)
+    return cast(AnswerDesk, current_app.extensions[name])

@@ -20,7 +20,7 @@ from cases.storage.store import CaseStore
 from desk.terminal import age
 from desk.views import share
 from desk.web import answers_page, autonomy_page, case_page, examples_page, logging_in, queue_page, report_page
-from desk.web.current import Desk
+from desk.web.current import Desk, mailboxes
 from worker.setup.settings import Settings
 
 _HEADERS = {
@@ -38,7 +38,9 @@ def create_app(store: CaseStore, settings: Settings) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": _printable}
     app.jinja_env.filters["age"] = age
     app.jinja_env.globals.update(explain=explain, share=share, team=settings.name or settings.address or "Support")
-    app.extensions["desk"] = Desk(store, settings, Reviewers(store.redis), announced_mode(store.redis))
+    app.add_template_global(mailboxes)
+    further = {name: announced_mode(store.redis, name) for name in settings.mailboxes}
+    app.extensions["desk"] = Desk(store, settings, Reviewers(store.redis), announced_mode(store.redis), further)
     for part in (logging_in, queue_page, case_page, report_page, answers_page, autonomy_page, examples_page):
         app.register_blueprint(part.pages)
     app.after_request(_protected)

@@ -5,17 +5,17 @@ from flask.typing import ResponseReturnValue
 
 from cases.mistakes import called_wrong, sent_draft
 from desk.autonomy_view import overview
-from desk.web.current import current_settings, desk, reviewer
+from desk.web.current import asked_mailbox, current_settings, desk, reviewer
 
 pages = Blueprint("autonomy", __name__)
 pages.add_app_template_global(sent_draft)
 pages.add_app_template_global(called_wrong)
-pages.add_app_template_global(lambda: current_settings().mode, "current_mode")
+pages.add_app_template_global(lambda case: current_settings().nearest_to(case.mailbox).mode, "current_mode")
 
 
 @pages.get("/autonomy")
 def show() -> str:
-    return render_template("autonomy.html", seen=overview(desk().store.redis, current_settings()))
+    return render_template("autonomy.html", seen=overview(desk().store.redis, asked_mailbox()))
 
 
 @pages.post("/cases/<case_id>/wrong")

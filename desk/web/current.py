@@ -1,12 +1,14 @@
 """What a request works with."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 from flask import current_app, g, request
 
 from cases.errors import Refused
+from cases.model import FIRST_MAILBOX, Mode
+from cases.storage.health import known_mailboxes
 from cases.storage.mode import Announced, announced_mode
 from cases.storage.reviewers import Reviewers, Session
 from cases.storage.store import CaseStore
@@ -20,6 +22,7 @@ class Desk:
     settings: Settings
     accounts: Reviewers
     mode_at_start: Announced | None = None
+    further_modes_at_start: dict[str, Announced | None] = field(default_factory=dict)
 
 
 def desk() -> Desk:
@@ -28,10 +31,26 @@ def desk() -> Desk:
 
 def current_settings() -> Settings:
     """Our own, with the mode of any daemon that has started since we did."""
-    announced = announced_mode(desk().store.redis)
-    if announced in (None, desk().mode_at_start):
-        return desk().settings
-    return desk().settings.model_copy(update={"mode": announced and announced.mode})
+    settings, redis = desk().settings, desk().store.redis
+
+    def mode(mailbox: str, at_start: Announced | None) -> Mode:
+        announced = announced_mode(redis, mailbox)
+        return announced.mode if announced and announced != at_start else settings.of_mailbox(mailbox).mode
+
+    at_start = desk().further_modes_at_start
+    further = {name: own | {"mode": mode(name, at_start.get(name))} for name, own in settings.mailboxes.items()}
+    return settings.model_copy(update={"mode": mode(FIRST_MAILBOX, desk().mode_at_start), "mailboxes": further})
+
+
+def mailboxes() -> list[str]:
+    """Empty if there is only one, which then needs no name."""
+    names = known_mailboxes(desk().store.redis, desk().settings.mailbox_names)
+    return names if len(names) > 1 else []
+
+
+def asked_mailbox() -> Settings:
+    """The one that the address names, or else the first."""
+    return current_settings().chosen(request.args.get("mailbox"))
 
 
 def login() -> Session:

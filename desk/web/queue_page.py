@@ -10,7 +10,7 @@ from cases.holds import Hold
 from cases.model import Case, Intent, Status, Urgency
 from cases.storage import health
 from cases.storage.store import CaseStore
-from desk.web.current import desk, just_decided
+from desk.web.current import desk, just_decided, mailboxes
 
 pages = Blueprint("queue", __name__)
 
@@ -25,6 +25,7 @@ class Filters:
     urgency: str = ""
     hold: str = ""
     q: str = ""
+    mailbox: str = ""
 
     @classmethod
     def of_request(cls) -> "Filters":
@@ -46,7 +47,7 @@ class Filters:
     def admits(self, case: Case) -> bool:
         if self.intent not in ("", case.intent) or self.urgency not in ("", case.urgency):
             return False
-        if self.hold and self.hold not in case.holds:
+        if (self.hold and self.hold not in case.holds) or self.mailbox not in ("", case.mailbox):
             return False
         said = (part for mail in case.mails for part in (mail.sender, mail.sender_name, mail.subject, mail.text))
         text = " ".join([case.id, case.ticket or "", *said]).casefold() if self.q else ""
@@ -66,14 +67,16 @@ def rows() -> str:
 
 def _rendered(template: str) -> str:
     store, filters = desk().store, Filters.of_request()
-    cases = filters.cases(store, SHOWN + 1)
+    cases, several = filters.cases(store, SHOWN + 1), mailboxes()
     return render_template(
         template,
         cases=cases[:SHOWN],
         more=len(cases) > SHOWN,
+        several=several,
         searched=SEARCHED,
         filters=filters,
-        choices={"status": ["all", *Status], "intent": get_args(Intent), "urgency": get_args(Urgency), "hold": Hold},
-        warnings=health.warnings(store.redis),
+        choices={"status": ["all", *Status], "intent": get_args(Intent), "urgency": get_args(Urgency), "hold": Hold}
+        | ({"mailbox": several} if several else {}),
+        warnings=health.warnings(store.redis, desk().settings.mailbox_names),
         decided=just_decided(),
     )

@@ -38,16 +38,17 @@ def _built() -> tuple[Period, list[Section]]:
         abort(400, "Write the days as YYYY-MM-DD.")
     except SettingsError as error:
         abort(400, str(error))
-    store = desk().store
-    return period, build_report(store, open_bugs(desk().settings, store.redis), period, _docs())
+    store, mailbox = desk().store, request.args.get("mailbox", "")
+    return period, build_report(store, open_bugs(desk().settings, store.redis), period, _docs(mailbox), mailbox)
 
 
 @pages.app_template_global()
 def comparisons(case: Case) -> list[Comparison]:
     """For a case's own page."""
-    return with_their_articles(list(comparisons_in(case)), desk().store.redis, _docs())
+    return with_their_articles(list(comparisons_in(case)), desk().store.redis, _docs(case.mailbox))
 
 
-def _docs() -> OpenDocs:
-    kept = current_app.extensions.setdefault("compared_docs", docs_on_demand(desk().settings, desk().store.redis))
+def _docs(mailbox: str) -> OpenDocs:
+    settings = desk().settings.nearest_to(mailbox)
+    kept = current_app.extensions.setdefault(f"docs {settings.docs}", docs_on_demand(settings, desk().store.redis))
     return cast(OpenDocs, kept)

@@ -6,6 +6,7 @@ removed leaves no trace in them.
 
 import hashlib
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -62,7 +63,10 @@ class _Reply(NamedTuple):
 class Proposals:
     """Keep one while a process lives: it works them out again only when the lessons have changed."""
 
-    def __init__(self, redis: Redis, docs: KnowledgeBase, signature: str) -> None:
+    def __init__(
+        self, redis: Redis, docs: KnowledgeBase, signature: str, mailboxes: Collection[str] | None = None
+    ) -> None:
+        self._mailboxes = mailboxes
         self._redis, self._docs, self._signature = redis, docs, signature
         self._lock, self._position = threading.Lock(), Position()
         self._replies: dict[str, _Reply | None] = {}
@@ -71,7 +75,7 @@ class Proposals:
 
     def waiting(self) -> list[Proposal]:
         """Those with the most customers."""
-        store = SavedAnswers(self._redis)
+        store = SavedAnswers(self._redis, self._mailboxes)
         known = store.settled() + [words_in(answer.text) for answer in store.listed(retired_too=True)]
 
         def is_new(proposal: Proposal) -> bool:
@@ -94,7 +98,8 @@ class Proposals:
             self._replies.pop(id_, None)
         ids = lessons.ids()
         for lesson in lessons.each([id_ for id_ in ids if id_ not in self._replies]):
-            self._replies[lesson.id] = self._to_compare(lesson)
+            is_theirs = self._mailboxes is None or lesson.gist.mailbox in self._mailboxes
+            self._replies[lesson.id] = self._to_compare(lesson) if is_theirs else None
         self._groups, self._worded, self._position = _grouped(list(filter(None, map(self._replies.get, ids)))), {}, now
 
     def _to_compare(self, lesson: Lesson) -> _Reply | None:

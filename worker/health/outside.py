@@ -12,6 +12,8 @@ from redis import Redis
 
 from cases.errors import TriageError
 from cases.holds import Hold
+from cases.model import FIRST_MAILBOX
+from cases.storage import keys
 from cases.storage.health import Work, read_pulse
 from mail.transport.outbox import SmtpOutbox
 from worker.health.mail_servers import examine_imap, examine_smtp
@@ -33,11 +35,15 @@ class Outside:
     name: str  # of its check, and of its pulse
     in_use: Callable[[Settings], object] = lambda _: True
     needed_for: str = ""
+    of_each_mailbox: bool = False
     examine: Callable[[Settings, GetRedis], str] | None = None  # for `doctor`, which tries the embedded ones itself
     probe: Callable[[Settings, GetRedis], object] | None = None  # None if the part that uses it records its pulse
     attempts: Work | None = None  # real use, which can fail although the probe passes
     hold: Hold | None = None  # on the cases that its outage parked
     before_retry: Callable[["Services", Redis], object] | None = None  # if the probe does not show enough
+
+    def users(self, settings: Settings) -> list[Settings]:
+        return settings.each_mailbox() if self.of_each_mailbox else [settings.of_mailbox(FIRST_MAILBOX)]
 
 
 class _Greeting(BaseModel):
@@ -51,7 +57,7 @@ def _ask_model(services: "Services", _: Redis) -> None:
 
 def _can_send(services: "Services", redis: Redis) -> None:
     # The probe's word comes first, because it takes care not to lock the account with a wrong password.
-    probe = read_pulse(redis, "smtp")
+    probe = read_pulse(redis, keys.of_mailbox("smtp", services.settings.mailbox_name))
     if services.settings.mode == "shadow" or (probe.problem and not probe.overdue):
         raise TriageError("Nothing can be sent now.")
     SmtpOutbox(services.settings.smtp).check()
@@ -88,19 +94,20 @@ def _customers(settings: Settings, *, every_row: bool) -> object:
 
 
 def _alerts(settings: Settings, _: GetRedis) -> str:
-    if not settings.alert_urls:
+    if not settings.sends_alerts:
         return "TRIAGE_ALERT_URLS is not set, so nobody is told when mail waits"
-    from backends.notifications import open_channels
+    from worker.health.channels import channels_of
 
-    channels = open_channels(settings.alert_urls.get_secret_value().split(), settings.ours.owns)
+    channels = channels_of(settings)
     return f"to {', '.join(channel.name for channel in channels)}; `triage alerts test` sends one"
 
 
 OUTSIDE = (
     Outside("redis"),
-    Outside("imap", needed_for=INTAKE, examine=lambda settings, _: examine_imap(settings)),
+    Outside("imap", of_each_mailbox=True, needed_for=INTAKE, examine=lambda settings, _: examine_imap(settings)),
     Outside(
         "smtp",
+        of_each_mailbox=True,
         in_use=lambda settings: settings.mode != "shadow",
         needed_for=SENDING,
         examine=lambda settings, _: examine_smtp(settings),
@@ -112,6 +119,7 @@ OUTSIDE = (
     Outside("model", needed_for=THE_MODEL, attempts="model-call", hold=Hold.MODEL_UNAVAILABLE, before_retry=_ask_model),
     Outside(
         "docs",
+        of_each_mailbox=True,
         in_use=lambda settings: settings.docs,
         examine=lambda settings, _: _docs(settings, every_article=True),
         probe=lambda settings, _: _docs(settings, every_article=False),
@@ -127,10 +135,11 @@ OUTSIDE = (
     ),
     Outside(
         "customers",
+        of_each_mailbox=True,
         in_use=lambda settings: settings.customers_file or settings.customers_url,
         examine=lambda settings, _: str(_customers(settings, every_row=True)),
         probe=lambda settings, _: _customers(settings, every_row=False),
         hold=Hold.CUSTOMERS_UNAVAILABLE,
     ),
-    Outside("alerts", in_use=lambda settings: settings.alert_urls, examine=_alerts),
+    Outside("alerts", in_use=lambda settings: settings.sends_alerts, examine=_alerts),
 )

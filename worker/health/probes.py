@@ -23,22 +23,25 @@ def probe_services(redis: Redis, settings: Settings) -> None:
     """For the schedule. The model is probed beside its worker, since only that machine need reach Ollama."""
     release_replies(CaseStore(redis))  # those that fell asleep just as sending was resumed, or if `resume` was cut off
     for service in OUTSIDE:
-        if service.probe and service.in_use(settings) and _take_turn(redis, service.name):
-            problem = ""
-            try:
-                service.probe(settings, lambda: redis)
-            except (TriageError, OSError) as error:
-                problem = scrub(str(error), secrets_of(settings)) or type(error).__name__
-                # Providers lock an account whose wrong password is tried too often.
-                if not (isinstance(error, SmtpError) and error.step == "login"):
-                    redis.expire(keys.probed(service.name), _WHILE_DOWN)
-            note_pulse(redis, service.name, PROBE_COUNTS_FOR, problem)
+        for mailbox in service.users(settings):
+            name = keys.of_mailbox(service.name, mailbox.mailbox_name)
+            if service.probe and service.in_use(mailbox) and _take_turn(redis, name):
+                problem = ""
+                try:
+                    service.probe(mailbox, lambda: redis)
+                except (TriageError, OSError) as error:
+                    problem = scrub(str(error), secrets_of(settings)) or type(error).__name__
+                    # Providers lock an account whose wrong password is tried too often.
+                    if not (isinstance(error, SmtpError) and error.step == "login"):
+                        redis.expire(keys.probed(name), _WHILE_DOWN)
+                note_pulse(redis, name, PROBE_COUNTS_FOR, problem)
 
 
 def probe_soon(redis: Redis, *services: str) -> None:
     """All of them, if none is named."""
     with suppress(RedisError):
-        redis.delete(*map(keys.probed, services or [service.name for service in OUTSIDE]))
+        if names := list(map(keys.probed, services)) or list(redis.scan_iter(keys.probed("*"), count=10_000)):
+            redis.delete(*names)
 
 
 def _take_turn(redis: Redis, service: str) -> bool:

@@ -1,7 +1,7 @@
 """How the installation is doing, as plain data. It reads what the parts recorded, in a fixed number of steps."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -9,11 +9,11 @@ from typing import Literal
 from redis import AuthenticationError, Redis, RedisError, ResponseError
 
 from cases.errors import SettingsError
-from cases.model import UNANSWERED, Status
+from cases.model import FIRST_MAILBOX, UNANSWERED, Status
 from cases.storage import keys
 from cases.storage.batches import Batch, recent_batches
 from cases.storage.format import require_format
-from cases.storage.health import Work, read_pulse
+from cases.storage.health import Work, known_mailboxes, read_pulse
 from cases.storage.pause import Switch, current_pause, last_resume
 from cases.storage.store import CaseStore
 from worker.health.outside import INTAKE, OUTSIDE, THE_MODEL, Outside
@@ -36,6 +36,11 @@ class Check:
     state: State
     detail: str
     needed_for: str = ""  # what an alert says is down
+    mailbox: str = ""  # if it is about one of several
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition("@")[0]
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,11 @@ class Report:
 
     def problems(self, only: Collection[str] = ()) -> list[Check]:
         """Redis always counts, because nothing works without it."""
-        return [c for c in self.checks if c.state == "down" and (not only or c.name in (*only, "redis"))]
+        return [c for c in self.checks if c.state == "down" and (not only or {c.name, c.kind} & {*only, "redis"})]
+
+    def about(self, mailboxes: Collection[str]) -> "Report":
+        """With the checks of what all mailboxes share."""
+        return Report([check for check in self.checks if check.mailbox in ("", *mailboxes)], self.figures)
 
 
 def ago(moment: float) -> str:
@@ -88,26 +97,27 @@ def _alive(redis: Redis, part: str, what: str, command: str) -> Verdict:
     return "down", f"{what} {seen}. Start it with `triage run` or `triage {command}`."
 
 
-def _imap(redis: Redis) -> Verdict:
-    pulse = read_pulse(redis, "poller")
+def _imap(redis: Redis, mailbox: str) -> Verdict:
+    pulse = read_pulse(redis, part := keys.of_mailbox("poller", mailbox))
     if pulse.problem and not pulse.overdue:
         return "down", f"New mail is not being read: {pulse.problem}."
-    return _alive(redis, "poller", "The poller", "poll")
+    return _alive(redis, part, "The poller", "poll")
 
 
-def _service(redis: Redis, settings: Settings, service: Outside) -> Verdict:
+def _service(redis: Redis, settings: Settings, service: Outside, mailbox: str) -> Verdict:
     """A pulse counts even if the service is not set here, since this machine may lack the workers' settings."""
-    if first_hand := {"redis": _redis, "imap": _imap}.get(service.name):
+    if first_hand := {"redis": _redis, "imap": partial(_imap, mailbox=mailbox)}.get(service.name):
         return first_hand(redis)
-    probe = read_pulse(redis, service.name)
+    probe = read_pulse(redis, keys.of_mailbox(service.name, mailbox))
     if probe.problem and not probe.overdue:
         return "down", probe.problem
-    if service.attempts and (last := read_pulse(redis, service.attempts)).failures >= _FAILURES_IN_A_ROW:
+    last = service.attempts and read_pulse(redis, keys.of_mailbox(service.attempts, mailbox))
+    if last and last.failures >= _FAILURES_IN_A_ROW:
         # A probe that passes says nothing of these, so only a try that works shows that they are over.
         return "unknown" if last.overdue else "down", f"The last {last.failures} tries failed: {last.problem}"
     if not probe.overdue:
         return "ok", f"worked {ago(probe.at)}"
-    return ("unknown", "not tried lately") if service.in_use(settings) else ("off", "not in use")
+    return ("unknown", "not tried lately") if service.in_use(settings.nearest_to(mailbox)) else ("off", "not in use")
 
 
 def _moving(redis: Redis, work: Work, owed_since: list[float | None]) -> Verdict:
@@ -151,22 +161,28 @@ def require_among(names: Collection[str], known: list[str]) -> None:
 
 
 def require_checks(names: Collection[str]) -> None:
-    require_among(names, CHECKS)
+    require_among([name.partition("@")[0] for name in names], CHECKS)
 
 
-def _check(redis: Redis, settings: Settings, name: str) -> Check:
-    if service := _SERVICES.get(name):
-        needed_for, (state, detail) = service.needed_for, _service(redis, settings, service)
-    else:
+def _checks(redis: Redis, settings: Settings, name: str, mailboxes: list[str]) -> Iterator[Check]:
+    if not (service := _SERVICES.get(name)):
         needed_for, verdict = _OUR_PARTS[name]
         state, detail = verdict(redis)
-    return Check(name, state, scrub(detail), needed_for)
+        yield Check(name, state, scrub(detail), needed_for)
+        return
+    several = service.of_each_mailbox and len(mailboxes) > 1
+    for mailbox in mailboxes if several else [FIRST_MAILBOX]:
+        state, detail = _service(redis, settings, service, mailbox)
+        needed_for = f"{service.needed_for} for {mailbox}" if several and service.needed_for else service.needed_for
+        detail = settings.nearest_to(mailbox).in_its_terms(detail)
+        yield Check(keys.of_mailbox(name, mailbox), state, scrub(detail), needed_for, mailbox if several else "")
 
 
 def read_status(redis: Redis, settings: Settings) -> Report:
     try:
         require_format(redis)
-        report = Report([_check(redis, settings, name) for name in CHECKS])
+        mailboxes = known_mailboxes(redis, settings.mailbox_names)
+        report = Report([check for name in CHECKS for check in _checks(redis, settings, name, mailboxes)])
         try:
             return Report(report.checks, _figures(CaseStore(redis)))
         except ResponseError:

@@ -13,7 +13,7 @@ from backends.knowledge.query import parse_query
 from basics.text import one_line
 from cases.errors import Refused, SettingsError
 from cases.holds import Hold, explain
-from cases.model import SYSTEM, Case, Status
+from cases.model import FIRST_MAILBOX, SYSTEM, Case, Status
 from cases.storage.store import CaseStore
 from judgement.said import what_was_said
 from worker.insight.comparison import Comparison, OpenDocs, comparisons_in, with_their_articles
@@ -65,11 +65,13 @@ class Period:
         return cls(since, until)
 
 
-def build_report(store: CaseStore, ledger: Ledger, period: Period, docs: OpenDocs | None = None) -> list[Section]:
+def build_report(
+    store: CaseStore, ledger: Ledger, period: Period, docs: OpenDocs | None = None, mailbox: str = ""
+) -> list[Section]:
     start, end = (datetime.combine(day, time()).timestamp() for day in (period.since, period.until + timedelta(days=1)))
     tally = _Tally()
     for case in store.each(store.ids(Status, start, end)):
-        if not case.mails[0].fixed_ticket:  # a notice is no customer's mail
+        if not case.mails[0].fixed_ticket and mailbox in ("", case.mailbox):  # a notice is no customer's mail
             tally.add(case)
     compared = with_their_articles(list(reversed(tally.comparisons)), store.redis, docs)
     return tally.sections(ledger) + ([_beside_colleagues(compared)] if compared else [])
@@ -93,10 +95,11 @@ class _Tally:
         self.reporters: dict[str, set[str]] = defaultdict(set)
         self.questions: deque[tuple[str, str]] = deque(maxlen=_GROUPED)
         self.comparisons: deque[Comparison] = deque(maxlen=_COMPARED)
-        self.held = 0
+        self.held, self.mailboxes = 0, Counter[str]()
 
     def add(self, case: Case) -> None:
         self.outcomes[_outcome(case)] += 1
+        self.mailboxes[case.mailbox] += 1
         if case.status is Status.IGNORED:
             return
         self.intents[case.intent or "not classified"] += 1
@@ -126,8 +129,10 @@ class _Tally:
         medians = (f"{_duration(statistics.median(all_))} {who} ({len(all_)})" for who, all_ in self.seconds.items())
         holds = [Figure(name, n, self.held, note=explain(name, "")) for name, n in self.holds.most_common()]
         verdicts = [f for intent, n in sorted(self.verdicts.items()) for f in _shares(n, _VERDICTS.values(), intent)]
+        several = self.mailboxes.keys() - {FIRST_MAILBOX}
         return [
             Section("outcomes", "What became of the mail", _shares(self.outcomes, _OUTCOMES)),
+            *([Section("mailboxes", "Volume by mailbox", _shares(self.mailboxes))] if several else []),
             Section("intents", "Volume by intent", _shares(self.intents), "Without ignored mail."),
             Section("holds", "Hold reasons", holds, "Of the cases with a hold. One case can have several."),
             Section(

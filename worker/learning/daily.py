@@ -57,6 +57,7 @@ def lessons_of(case: Case, docs: KnowledgeBase) -> Iterator[Lesson]:
         if lesson := lesson_from(exchange, docs, origin, fits=fits, offered=offered):
             # With a wrong reply's text, so that `learn --mail` knows its copy in Sent and does not take it for right.
             told = next((r.text for r in case.replies if r.answers == mail.key and origin == "wrong"), lesson.answer)
+            lesson.gist.mailbox = case.mailbox
             yield lesson.model_copy(update={"id": lesson_id(case.id, mail.key), "case_id": case.id, "answer": told})
 
 

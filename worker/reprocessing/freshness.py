@@ -18,19 +18,20 @@ from worker.setup.settings import Settings
 
 def last_change(redis: Redis, settings: Settings) -> float:
     """Call it often: a change counts from when it is first seen here."""
-    known, changed_at = cast(list[bytes | None], redis.hmget(keys.REPROCESSING_SEEN, ["fingerprint", "changed_at"]))
+    seen = keys.of_mailbox(keys.REPROCESSING_SEEN, settings.mailbox_name)
+    known, changed_at = cast(list[bytes | None], redis.hmget(seen, ["fingerprint", "changed_at"]))
     with suppress(NeedsPerson, OSError):  # docs that cannot be read have not changed
         stamps = tuple(sorted(scan(settings.docs).stamps.items())) if settings.docs else ()
         contents, written_at = _contents(settings.docs or Path(), stamps)
         fingerprint = f"{settings.model} {contents} {SavedAnswers(redis).version().decode()}".strip().encode()
         if fingerprint != known or float(changed_at or 0) > time.time():  # or the clock stepped back
             moment = time.time() if known else min(written_at, time.time())
-            redis.hset(keys.REPROCESSING_SEEN, mapping={"fingerprint": fingerprint, "changed_at": moment})
+            redis.hset(seen, mapping={"fingerprint": fingerprint, "changed_at": moment})
             return moment
     return float(changed_at or 0)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=64)
 def _contents(folder: Path, stamps: tuple[tuple[str, str], ...]) -> tuple[str, float]:
     """By content, since a fresh checkout or another machine's copy has other dates. And the newest file's date."""
     digest, written_at = hashlib.sha256(), 0.0

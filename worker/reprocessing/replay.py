@@ -17,6 +17,7 @@ def rewound(case: Case, *, files_bugs: bool) -> Case:
         carried |= case.holds.keys() - outage_holds(case) - late.keys()
     return Case(
         id=case.id,
+        mailbox=case.mailbox,
         mails=case.mails,
         replies=[reply for reply in case.replies if reply.state == "sent" and reply.answers != case.mail.key],
         holds={name: detail for name, detail in case.holds.items() if name in carried},

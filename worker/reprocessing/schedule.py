@@ -10,7 +10,7 @@ from redis import Redis
 
 from cases.errors import NeedsPerson, TriageError
 from cases.holds import Hold
-from cases.model import UNANSWERED, Case, Status
+from cases.model import FIRST_MAILBOX, UNANSWERED, Case, Status
 from cases.storage import keys
 from cases.storage.batches import Batch, Batches, Kind
 from cases.storage.lease import leased
@@ -20,6 +20,8 @@ from worker.reprocessing.freshness import last_change
 from worker.reprocessing.history import outage_holds, why_not_apply
 from worker.reprocessing.marks import Marks
 from worker.setup.services import Services
+
+IsUp = Callable[[str, str], bool]  # by the hold that its outage gives, and the mailbox
 
 
 class Schedule:
@@ -32,7 +34,8 @@ class Schedule:
             if lease is None:
                 return
             now, settings = time.time(), self._settings
-            changed_at = last_change(self._redis, settings) if settings.reprocess_cron != "off" else 0
+            mailboxes = settings.each_mailbox() if settings.reprocess_cron != "off" else []
+            changed_at = {mailbox.mailbox_name: last_change(self._redis, mailbox) for mailbox in mailboxes}
             if self._store.model_queue(1):
                 return  # even the check of the model waits for live mail
             is_up = cache(self._is_up)
@@ -53,40 +56,43 @@ class Schedule:
             self._redis.hset(keys.REPROCESSING_LAST_RUNS, kind, now)
         return next(CronSim(cron, last), datetime.max) <= local_now
 
-    def _retry(self, is_up: Callable[[str], bool]) -> None:
+    def _retry(self, is_up: IsUp) -> None:
         waiting = self._parked(lambda case: bool(outage_holds(case)) and self._marks.of(case).may_retry)
-        ready = [case for case in waiting if all(map(is_up, outage_holds(case)))]
+        ready = [case for case in waiting if all(is_up(hold, case.mailbox) for hold in outage_holds(case))]
         if ready:
             self._batches.start(Batch(kind="retry"), [case.id for case in ready])
         for case in ready:
             self._marks.note_try(case)
 
-    def _redraft(self, changed_at: float, is_up: Callable[[str], bool]) -> bool:
+    def _redraft(self, changed_at: dict[str, float], is_up: IsUp) -> bool:
         """False if it must wait for a service."""
 
         def is_stale(case: Case) -> bool:
             # A moment that is still to come is from before the clock stepped back, and proves nothing.
             drafted = (case.mail.received_at.timestamp(), self._marks.of(case).rerun_at)
-            return not any(changed_at <= moment <= time.time() for moment in drafted)
+            return not any(changed_at.get(case.mailbox, 0) <= moment <= time.time() for moment in drafted)
 
-        if stale := self._parked(is_stale):
-            if not (is_up(Hold.DOCS_UNAVAILABLE) and is_up(Hold.MODEL_UNAVAILABLE)):
-                return False
-            self._batches.start(Batch(kind="redraft"), [case.id for case in stale])
-        return True
+        stale = self._parked(is_stale)
+        ready = [case for case in stale if is_up(Hold.DOCS_UNAVAILABLE, case.mailbox)]
+        if ready and not is_up(Hold.MODEL_UNAVAILABLE, FIRST_MAILBOX):
+            return False
+        if ready:
+            self._batches.start(Batch(kind="redraft"), [case.id for case in ready])
+        return len(ready) == len(stale)
 
     def _parked(self, wanted: Callable[[Case], bool]) -> list[Case]:
         """Most urgent first."""
         parked = self._store.each(self._store.ids([Status.PARKED]))
         return sorted((case for case in parked if wanted(case) and not why_not_apply(case)), key=lambda case: case.rank)
 
-    def _is_up(self, hold: str) -> bool:
+    def _is_up(self, hold: str, mailbox: str) -> bool:
         try:
+            services = self._services.of_mailbox(mailbox)
             for service in (service for service in OUTSIDE if service.hold == hold):
                 if service.before_retry:
-                    service.before_retry(self._services, self._redis)
+                    service.before_retry(services, self._redis)
                 elif service.probe:
-                    service.probe(self._settings, lambda: self._redis)
+                    service.probe(services.settings, lambda: self._redis)
         except (TriageError, OSError) as error:
             return isinstance(error, NeedsPerson) and error.hold is Hold.MODEL_NONSENSE  # it did answer
         return True

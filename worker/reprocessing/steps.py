@@ -9,6 +9,7 @@ from typing import cast
 from pydantic import BaseModel
 from redis import Redis, RedisError
 
+from backends.bugs import Bugs, RecordingBugs
 from backends.language_model import Answer, Messages, Model
 from cases.errors import LeaseLost, NeedsPerson, Refused
 from cases.holds import Hold, Trait, explain, having
@@ -106,9 +107,14 @@ class Reprocessor:
         applies, began_at = batch.kind != "dry_run", time.time()
         if reason := why_not_apply(case) if applies else why_not_rerun(case):
             return Result(id=case.id, outcome="skipped", reason=reason)
-        self._model.gave_way = False
-        bugs = self._bugs if applies else KnownTickets(case)
-        run = run_in_memory(self._services, rewound(case, files_bugs=applies), bugs, self._model)
+        if case.mailbox not in self._services.settings.mailbox_names:
+            return Result(id=case.id, outcome="skipped", reason=f"Its mailbox, {case.mailbox}, is not in the settings.")
+        self._model.gave_way, services = False, self._services.of_mailbox(case.mailbox)
+        if applies and services.settings.mode == "shadow":
+            bugs: Bugs = RecordingBugs()
+        else:
+            bugs = self._bugs if applies else KnownTickets(case)
+        run = run_in_memory(services, rewound(case, files_bugs=applies), bugs, self._model)
         if self._model.gave_way:
             return None
         if trouble := _trouble(case, run, applies=applies):

@@ -34,6 +34,13 @@ def reason_of(problem: Any) -> str:
     return str(problem["msg"]).removeprefix("Value error, ").replace("Input", "it")
 
 
+def renamed(remedy: str, mailbox: str) -> str:
+    def own_name(variable: re.Match[str]) -> str:
+        return f"{setting} in [mailboxes.{mailbox}]" if (setting := variable[1].lower()) in OWN else variable[0]
+
+    return re.sub(r"\bTRIAGE_([A-Z_]+)", own_name, remedy)
+
+
 def checked(tables: Tables, first: dict[str, Any], validate: Callable[[dict[str, Any]], LoginSettings]) -> Tables:
     """With each value as its setting keeps it."""
     inherited = validate(first) if tables else None

@@ -348,6 +348,23 @@ class Settings(mail_login.LoginSettings):
         """The mailboxes that have this one's articles. They share saved answers and lessons; another brand must not."""
         return frozenset(box.mailbox_name for box in self.each_mailbox() if box.docs == self.docs)
 
+    @property
+    def all_in_shadow(self) -> bool:
+        """Then nothing is changed on the bug tracker, which they share."""
+        return all(box.mode == "shadow" for box in self.each_mailbox())
+
+    @property
+    def sends_alerts(self) -> bool:
+        return any(box.alert_urls for box in self.each_mailbox())
+
+    def for_all(self, changes: dict[str, Any]) -> "Settings":
+        """A copy with changes that every mailbox inherits."""
+        return self.of_mailbox(FIRST_MAILBOX).model_copy(update=changes).of_mailbox(self.mailbox_name)
+
+    def in_its_terms(self, remedy: str) -> str:
+        """Remedies name the first mailbox's variables, which would send people to the wrong place for another."""
+        return remedy if self.mailbox_name == FIRST_MAILBOX else mailboxes.renamed(remedy, self.mailbox_name)
+
     def chosen(self, mailbox: str | None) -> "Settings":
         """As a person names it: by its name or its address. Without one, the first."""
         typed = (mailbox or FIRST_MAILBOX).strip().lower()

@@ -27,7 +27,9 @@ def settle_notices(ledger: Ledger, store: CaseStore, settings: Settings) -> None
         if bug.state == "fixed":
             for reporter in ledger.reporters(bug):
                 if reporter.mail.reply_to:
-                    store.add_once(_notice(bug, reporter, _doubts(store, reporter), settings))
+                    report = store.peek(reporter.case_id)
+                    mailbox = report.mailbox if report else reporter.mail.mailbox_name
+                    store.add_once(_notice(bug, reporter, _doubts(store, reporter), settings, mailbox))
 
     ledger.settle_notices(settle)
 
@@ -79,7 +81,8 @@ def _doubts(store: CaseStore, reporter: Reporter) -> dict[str, str]:
     return doubts
 
 
-def _notice(bug: Bug, reporter: Reporter, doubts: dict[str, str], settings: Settings) -> Case:
+def _notice(bug: Bug, reporter: Reporter, doubts: dict[str, str], settings: Settings, mailbox: str) -> Case:
+    settings = settings.nearest_to(mailbox)
     ticket, mail = str(bug.ticket), reporter.mail
     # With the bug's id, because two repositories can each have a GH-1.
     key = sha256(f"{bug.id} {ticket} {mail.customer.lower() or mail.key}".encode()).hexdigest()
@@ -94,6 +97,7 @@ def _notice(bug: Bug, reporter: Reporter, doubts: dict[str, str], settings: Sett
     )
     body = settings.fixed_notice.replace("{ticket}", ticket)
     case = Case(
+        mailbox=mailbox,
         mails=[mail.model_copy(update=copy)],
         intent="bug",
         urgency="low",

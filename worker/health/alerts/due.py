@@ -1,6 +1,6 @@
 """Which alerts are due. One counts as told only once it is delivered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import groupby
 
 from backends.notifications import Alert
@@ -42,8 +42,10 @@ class Outages:
                 self.observe(name, problem, now)
 
 
-def tell_of_outages(send: Send, told: Told, outages: Outages, settings: Settings) -> None:
+def tell_of_outages(send: Send, told: Told, outages: Outages, settings: Settings, but: Collection[str] = ()) -> None:
     for name, problem in outages.settled.items():
+        if name in but:
+            continue
         if problem and name not in told.down:
             if send(about_service(f"{name} is down", problem, "failure", settings)):
                 told.down.append(name)
@@ -57,8 +59,9 @@ def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Setting
     new = [case for case in waiting if case.id in pressing and told.at_once.get(case.id) != pressing[case.id]]
     if not new or send(about_cases("Cases that need a person now", new, "failure", settings)):
         told.at_once = pressing
-    if settings.mode == "shadow":  # every case waits there, and nobody is meant to answer it
-        return
+    # In shadow mode every case waits, and nobody is meant to answer it.
+    mailboxes = {name: settings.nearest_to(name) for name in {case.mailbox for case in waiting}}
+    waiting = [case for case in waiting if mailboxes[case.mailbox].mode != "shadow"]
 
     others = [case for case in waiting if case.id not in pressing]
     news = any(told.in_digest.get(case.id) != len(case.mails) for case in others)
@@ -67,7 +70,7 @@ def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Setting
     if digest_due and send(about_cases("Cases waiting for review", others, "info", settings)):
         told.digest_at, told.in_digest = now, {case.id: len(case.mails) for case in others}
 
-    overdue = [case for case in waiting if _needs_reminder(case, told, settings, now)]
+    overdue = [case for case in waiting if _needs_reminder(case, told, mailboxes[case.mailbox], now)]
     reminder_due = overdue and abs(now - told.reminder_at) >= min(_BETWEEN_REMINDERS, settings.digest_minutes * 60)
     if reminder_due and send(about_cases("Cases past their time limit", overdue, "warning", settings)):
         told.reminder_at = now
@@ -76,13 +79,15 @@ def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Setting
 
 def tell_of_changes(send: Send, told: Told, untold: list[Change], settings: Settings, now: float) -> None:
     """In their order, so that the last word on a topic is its state."""
-    if told.changes is None and untold:  # a new channel, or a restored store, is spared the history
-        told.changes = next((n for n, change in enumerate(untold) if now - change.at < _NEWS_FOR), len(untold))
-        untold = untold[told.changes :]
+    mailbox = settings.mailbox_name
+    if told.changes_of(mailbox) is None and untold:  # a new channel, or a restored store, is spared the history
+        old = next((n for n, change in enumerate(untold) if now - change.at < _NEWS_FOR), len(untold))
+        told.note_changes(mailbox, old)
+        untold = untold[old:]
     for what, group in groupby(untold, lambda change: change.what):
         if not send(about_changes(what, changes := list(group), settings)):
             return
-        told.changes = (told.changes or 0) + len(changes)
+        told.note_changes(mailbox, (told.changes_of(mailbox) or 0) + len(changes))
 
 
 def _pressing(case: Case) -> str:

@@ -5,6 +5,7 @@ from typing import cast
 from pydantic import BaseModel
 from redis import Redis
 
+from cases.model import FIRST_MAILBOX
 from cases.storage import keys
 
 
@@ -16,6 +17,16 @@ class Told(BaseModel):
     reminder_at: float = 0
     down: list[str] = []
     changes: int | None = None  # how many of the promotions and withdrawals
+    further_changes: dict[str, int] = {}  # the same for each further mailbox
+
+    def changes_of(self, mailbox: str) -> int | None:
+        return self.changes if mailbox == FIRST_MAILBOX else self.further_changes.get(mailbox)
+
+    def note_changes(self, mailbox: str, count: int) -> None:
+        if mailbox == FIRST_MAILBOX:
+            self.changes = count
+        else:
+            self.further_changes[mailbox] = count
 
     def keep_only(self, case_ids: set[str]) -> None:
         for told in (self.at_once, self.in_digest, self.reminded):

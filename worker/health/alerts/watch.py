@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from redis import Redis, RedisError
 
-from backends.notifications import Alert, Channel, open_channels
+from backends.notifications import Alert, Channel
 from cases.model import Case
 from cases.storage.evidence import changes_from
 from cases.storage.health import keep_pulse, note_pulse
@@ -15,6 +15,8 @@ from cases.storage.lease import leased
 from cases.storage.store import CaseStore
 from worker.health.alerts.due import Outages, tell_of_cases, tell_of_changes, tell_of_outages
 from worker.health.alerts.memory import Told, load_told, save_told
+from worker.health.channels import audiences
+from worker.health.channels import channels_of as channels_of
 from worker.health.status import Report, read_status
 from worker.setup.settings import Settings
 
@@ -25,14 +27,10 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 30, 1800
 _REDIS = "Redis (and so intake and sending)"
 
 
-def channels_of(settings: Settings) -> list[Channel]:
-    return open_channels(settings.alert_urls.get_secret_value().split(), settings.ours.owns)
-
-
 class Watch:
     def __init__(self, redis: Redis, settings: Settings, *, watches_redis: bool = True) -> None:
         """`watches_redis`: without Redis, watchers cannot agree who tells, so only one of them should."""
-        self._redis, self._settings, self._channels = redis, settings, channels_of(settings)
+        self._redis, self._settings, self._channels = redis, settings, audiences(settings)
         self._watches_redis = watches_redis
         self._outages, self._redis_outage = Outages(settings.outage_seconds), Outages(settings.outage_seconds)
         self._told_of_redis = {channel.id: Told() for channel in self._channels}
@@ -66,12 +64,16 @@ class Watch:
             if not lease:
                 return
             waiting, settings = self._needing_person(), self._settings
-            for channel in self._channels:
+            for channel, mailboxes in self._channels.items():
+                unheard = set(settings.mailbox_names) - {mailbox.mailbox_name for mailbox in mailboxes}
+                others = {check.needed_for for check in report.checks if check.mailbox in unheard}
                 told = load_told(self._redis, channel.id)
                 before = told.model_copy(deep=True)
-                tell_of_outages(send := partial(self._send, channel, now), told, self._outages, settings)
-                tell_of_cases(send, told, waiting, settings, now)
-                tell_of_changes(send, told, changes_from(self._redis, told.changes or 0), settings, now)
+                tell_of_outages(send := partial(self._send, channel, now), told, self._outages, settings, but=others)
+                tell_of_cases(send, told, [case for case in waiting if case.mailbox not in unheard], settings, now)
+                for mailbox in mailboxes:
+                    untold = changes_from(self._redis, told.changes_of(name := mailbox.mailbox_name) or 0, name)
+                    tell_of_changes(send, told, untold, mailbox, now)
                 if told != before:
                     save_told(self._redis, channel.id, told)
         if self._failing:

@@ -37,11 +37,16 @@ def about_changes(what: str, changes: list[Change], settings: Settings) -> Alert
     if settings.mode != "earned":
         lines.append(f"This takes effect only in earned mode. The mode is {settings.mode}.")
     title, level = _CHANGES[what]
-    return Alert(f"{ALERT_PREFIX} {title}: {len(changes)}", "\n".join([*lines, f"{settings.page_url}/autonomy"]), level)
+    link = f"{settings.page_url}/autonomy"
+    if settings.mailboxes:
+        title, link = f"{title} in {settings.mailbox_name}", f"{link}?mailbox={settings.mailbox_name}"
+    return Alert(f"{ALERT_PREFIX} {title}: {len(changes)}", "\n".join([*lines, link]), level)
 
 
 def _line(case: Case, settings: Settings) -> str:
-    labels = ", ".join(filter(None, [case.urgency, case.intent, case.status]))
+    labels = ", ".join(
+        filter(None, [case.mailbox if settings.mailboxes else "", case.urgency, case.intent, case.status])
+    )
     gravest_first = list(having(Trait.ALERTS_AT_ONCE, case.holds) | case.holds)
     why = " ".join(explain(name, "") for name in gravest_first[:3])  # a hold's detail can quote the mail
     return f"Case {case.id} ({labels}) came {ago(waiting_since(case))}. {why}\n{settings.page_url}/cases/{case.id}"
