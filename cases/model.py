@@ -70,6 +70,7 @@ class Mail(BaseModel):
     # Where the original lies, so that it can be fetched again. A UID means nothing without its UIDVALIDITY.
     mailbox: str = ""  # its address
     mailbox_name: str = FIRST_MAILBOX
+    answered_from: str = ""  # the name of the mailbox that is to answer it, if it may have reached several
     folder: str = ""
     uidvalidity: int | None = None
     uid: int | None = None

@@ -1,0 +1,31 @@
+"""A mail that names several of our mailboxes is one case. This chooses its mailbox, whichever of them reads it first."""
+
+from cases.holds import Hold
+from cases.model import Mail
+from judgement.holds.rules import Message, OwnRules, holds_for_signs
+from worker.setup.settings import Settings
+
+
+def route(mail: Mail, reader: Settings) -> None:
+    """To the first that it names, passing over one in shadow mode. Any other that would hold the mail holds it."""
+    if not reader.mailboxes:
+        return
+    owners = [(mailbox, mailbox.ours) for mailbox in reader.each_mailbox()]
+    named = [mailbox for address in (*mail.to, *mail.cc) for mailbox, ours in owners if ours.owns(address)]
+    reached = list({mailbox.mailbox_name: mailbox for mailbox in (*named, reader)}.values())
+    answering = next((mailbox for mailbox in reached if mailbox.mode != "shadow"), reached[0])
+    mail.answered_from = answering.mailbox_name
+    if reasons := [why for other in reached if other is not answering and (why := _would_hold(other, answering, mail))]:
+        mail.holds[Hold.OTHER_MAILBOX.value] = " ".join(reasons)
+
+
+def _would_hold(other: Settings, answering: Settings, mail: Mail) -> str:
+    rules = OwnRules(other.hold_senders, other.hold_domains, other.hold_phrases)
+    if found := holds_for_signs([], Message(mail.subject, mail.text, (mail.customer, mail.reply_to)), rules):
+        return f"{other.mailbox_name} has a rule for {found[Hold.OWN_RULE]}."
+    if set(other.hold_tiers) - set(answering.hold_tiers):
+        return f"{other.mailbox_name} holds some tiers of customers."
+    may_go_unseen = answering.mode in ("auto", "earned")
+    if may_go_unseen and other.mode not in ("auto", answering.mode):
+        return f"{other.mailbox_name} is in {other.mode} mode."
+    return ""
