@@ -43,7 +43,7 @@ def open_channels(urls: Sequence[str], is_ours: Callable[[str], bool]) -> list[C
     channels = []
     for number, url in enumerate(urls, 1):
         wrong = f"TRIAGE_ALERT_URLS is wrong: URL number {number}"
-        service: Any = apprise.Apprise.instantiate(url, asset)
+        service: Any = apprise.Apprise.instantiate(_with_power_platform_path(url), asset)
         if service is None:
             raise SettingsError(f"{wrong} is not one that Apprise can use. docs/desk.md has examples.")
         if any(map(is_ours, _recipients(service))):
@@ -52,6 +52,15 @@ def open_channels(urls: Sequence[str], is_ours: Callable[[str], bool]) -> list[C
             headers["Auto-Submitted"] = "auto-generated"  # RFC 3834: nothing should answer it
         channels.append(Channel(url, service))
     return channels
+
+
+def _with_power_platform_path(url: str) -> str:
+    """Apprise's short form for Teams posts to the path of the retired hosts, unless it is told otherwise."""
+    if re.match(r"workflows?://[^/]*powerplatform\.", url, re.IGNORECASE) and not re.search(
+        r"[?&](?:pa|powerautomate)=", url
+    ):
+        return f"{url}{'&' if '?' in url else '?'}pa=yes"
+    return url
 
 
 def _recipients(service: Any) -> list[str]:

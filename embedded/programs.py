@@ -25,6 +25,13 @@ def find_program(name: str) -> Path:
 def install_program(name: str, package: str) -> Path:
     prefix = cache_folder() / "programs" / name
     finished = prefix / "installed"
+    try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:  # a system user has no home
+        raise EmbeddedError(
+            f"Could not install {name} into {prefix}: {error.strerror}. Set XDG_CACHE_HOME to a folder that this user "
+            "may write to."
+        ) from None
     with exclusively(prefix.with_suffix(".lock")):
         if not finished.exists():
             print(f"Installing {name} from conda-forge into {prefix}", file=sys.stderr)

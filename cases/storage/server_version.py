@@ -13,9 +13,8 @@ def require_version(redis: Redis) -> None:
     """Valkey passes, since it calls itself Redis 7.2 here. So does a hosted server that hides its version."""
     try:
         version = str(redis.info("server").get("redis_version", ""))
-    except ResponseError as error:
-        # The client opens each connection with HELLO, which came with 6.0.
-        version = "5 or older" if re.search(r"unknown command\W+hello", str(error), re.IGNORECASE) else ""
+    except ResponseError:
+        return
     if (major := re.match(r"\d+", version)) and int(major[0]) < OLDEST_MAJOR:
         raise TriageError(
             f"This Redis is too old: it is version {version}, and {OLDEST_MAJOR}.0 is the oldest that works. "
