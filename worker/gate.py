@@ -1,22 +1,23 @@
 """The last checks before a reply goes to the mail server."""
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 
-from cases.errors import NeedsPerson, Postponed, TimedOut, Transient, caused_by
+from cases.errors import NeedsPerson, Postponed, Transient
 from cases.holds import Hold
-from cases.model import Case
-from cases.storage.health import keep_pulse, note_pulse
+from cases.model import Case, Status
+from cases.storage.health import keep_pulse, note_pulse, read_pulse
+from cases.storage.keys import of_mailbox
 from cases.storage.limits import Limit, sender_limit_name, take_place
 from cases.storage.pause import wait_if_paused, waited_out_a_pause
 from cases.storage.store import CaseStore
-from mail.transport.imap_session import InboxError
-from mail.transport.inbox import Inbox, open_inbox
 from mail.transport.outbox import RecipientRefused, SmtpError
 from worker.health.probes import ATTEMPT_COUNTS_FOR, PROBE_COUNTS_FOR, probe_soon
-from worker.intake.sent_folder import SentFolder
+from worker.intake.last_look import LastLook
+from worker.late_rules import LateRules
 from worker.setup.logs import scrub
+from worker.setup.mail_login import located
 from worker.setup.settings import Settings
 
 _HOUR, _DAY = 3600, 86_400
@@ -25,32 +26,35 @@ _HOUR, _DAY = 3600, 86_400
 class LiveGate:
     def __init__(self, store: CaseStore, settings: Settings) -> None:
         self._store, self._settings = store, settings
-        self._connection = ExitStack()
-        self._inbox: Inbox | None = None  # kept open, since a login for each reply would be slow and throttled
+        self._name, self._rules = settings.mailbox_name, LateRules(settings)
+        self._paced_with = _first_with_this_login(settings)
+        readable = [mailbox for mailbox in settings.each_mailbox() if mailbox.imap_url]
+        self._looks = {mailbox.mailbox_name: LastLook(store, mailbox) for mailbox in readable}  # they connect when used
+        self._owners = {name.lower(): box.mailbox_name for box in readable for name in (box.address, *box.aliases)}
 
     def admit(self, case: Case, *, automatic: bool) -> None:
         wait_if_paused(self._store.redis)  # first, so that a paused reply takes no place under any limit
         if automatic:
+            self._rules.apply(case)
             self._let_the_burst_end(case)
             self._stay_under_the_caps(case)
         self._keep_to_the_providers_pace(case)
-        if self._settings.imap_url:
-            self._look_for_a_colleagues_answer(case)
+        self._look_in_the_mailbox(case, automatic=automatic)
 
     def last_call(self) -> None:
         wait_if_paused(self._store.redis)
 
     def note_outcome(self, error: NeedsPerson | None) -> None:
-        redis = self._store.redis
+        redis, send, smtp = self._store.redis, of_mailbox("send", self._name), of_mailbox("smtp", self._name)
         if error is None:
-            keep_pulse(redis, "send", ATTEMPT_COUNTS_FOR)
-            keep_pulse(redis, "smtp", PROBE_COUNTS_FOR)
+            keep_pulse(redis, send, ATTEMPT_COUNTS_FOR)
+            keep_pulse(redis, smtp, PROBE_COUNTS_FOR)
         elif isinstance(error, SmtpError) and not isinstance(error, RecipientRefused):
             if error.step:  # it failed before the reply came into it, so a probe can tell when that is over
-                note_pulse(redis, "smtp", PROBE_COUNTS_FOR, scrub(str(error)))
-                probe_soon(redis, "smtp")
+                note_pulse(redis, smtp, PROBE_COUNTS_FOR, scrub(str(error)))
+                probe_soon(redis, smtp)
             else:
-                note_pulse(redis, "send", ATTEMPT_COUNTS_FOR, scrub(str(error)))
+                note_pulse(redis, send, ATTEMPT_COUNTS_FOR, scrub(str(error)))
 
     def _let_the_burst_end(self, case: Case) -> None:
         settled_at = case.mail.received_at.timestamp() + self._settings.settle_seconds
@@ -60,7 +64,7 @@ class LiveGate:
     def _stay_under_the_caps(self, case: Case) -> None:
         """These end a loop with a responder that has no telltale headers."""
         sender = Limit(sender_limit_name(case.mail.reply_to), _DAY, self._settings.auto_replies_per_sender)
-        hourly = Limit("automatic", _HOUR, self._settings.auto_replies_per_hour)
+        hourly = Limit(of_mailbox("automatic", self._name), _HOUR, self._settings.auto_replies_per_hour)
         if waited_out_a_pause(case):
             sender, hourly = (_as_of_arrival(limit, case) for limit in (sender, hourly))
         if full := take_place(self._store.redis, case.mail.key, [sender, hourly]):
@@ -70,7 +74,10 @@ class LiveGate:
             raise NeedsPerson(Hold.REPLY_CAP, f"At most {full[0].most} go out {what}.")
 
     def _keep_to_the_providers_pace(self, case: Case) -> None:
-        limits = [Limit(f"sends:{seconds}", seconds, most) for seconds, most in self._settings.send_limits.items()]
+        limits = [
+            Limit(of_mailbox(f"sends:{seconds}", self._paced_with), seconds, most)
+            for seconds, most in self._settings.send_limits.items()
+        ]
         if full := take_place(self._store.redis, case.mail.key, limits):
             limit, wait = full
             if wait > _HOUR and not waited_out_a_pause(case):
@@ -80,20 +87,34 @@ class LiveGate:
                 raise NeedsPerson(Hold.SEND_FAILED, detail)
             raise Postponed(time.time() + wait)
 
-    def _look_for_a_colleagues_answer(self, case: Case) -> None:
-        sent_folder = SentFolder(self._store, self._settings)
-        if self._inbox:
-            with suppress(InboxError):  # the server may have closed a connection that sat idle
-                sent_folder.look_again(self._inbox, case)
-                return
-        self._inbox = None
-        self._connection.close()
-        try:
-            self._inbox = self._connection.enter_context(open_inbox(self._settings.imap))
-            sent_folder.look_again(self._inbox, case)
-        except InboxError as error:
-            kind = TimedOut if caused_by(error, TimeoutError) else Transient
-            raise kind(Hold.SEND_FAILED, f"Could not look in Sent for a colleague's answer. {error}") from error
+    def _look_in_the_mailbox(self, case: Case, *, automatic: bool) -> None:
+        mails = [mail for mail in case.unanswered if mail.mailbox_name in self._looks]
+        read_from = [name for name in self._looks if name in (self._name, *(mail.mailbox_name for mail in mails))]
+        found = [self._looks[name].in_sent(case) for name in read_from]
+        # A copy of the mail lies in each mailbox that it names, and may have been answered from there.
+        named = {address for mail in case.unanswered for address in (*mail.to, *mail.cc)}
+        for name in sorted({self._owners[address] for address in named & self._owners.keys()} - {*read_from}):
+            if not read_pulse(self._store.redis, of_mailbox("poller", name)).problem:
+                with suppress(Transient):  # one that is down stops no other
+                    found.append(self._looks[name].in_sent(case))
+        if any(found):
+            case = self._store.get(case.id)
+        if not automatic or case.holds or case.status is not Status.SENDING:
+            return  # a reviewer's decision stands, and otherwise the claim refuses
+        for mail in mails:
+            if mail.uid is not None and not mail.fixed_ticket and (how := self._looks[mail.mailbox_name].at(mail)):
+                raise NeedsPerson(Hold.DEALT_WITH, how)
+
+
+def _first_with_this_login(settings: Settings) -> str:
+    """A provider counts by login, so mailboxes that share one share its limits."""
+
+    def login(mailbox: Settings) -> tuple[str, int, str] | None:
+        server = located(mailbox, "smtp") if mailbox.smtp_url else None
+        return server and (server.host, 0 if server.user else server.port, server.user.lower())
+
+    sharing = (mailbox.mailbox_name for mailbox in settings.each_mailbox() if login(mailbox) == login(settings))
+    return next(sharing, settings.mailbox_name)
 
 
 def _as_of_arrival(limit: Limit, case: Case) -> Limit:

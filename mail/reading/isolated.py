@@ -4,6 +4,7 @@ import resource
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -19,17 +20,24 @@ class IsolatedParser:
     def __init__(self, ours: Ours, memory_bytes: int = MEMORY_BYTES, seconds: float = SECONDS) -> None:
         self._ours, self._memory_bytes, self._seconds = ours, memory_bytes, seconds
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._turn = threading.Lock()
 
-    def parse(self, raw: bytes) -> Mail:
+    def parse(self, raw: bytes, ours: Ours | None = None) -> Mail:
+        """Threads take turns, so that all mailboxes share one child. Each gives its own `ours`."""
+        with self._turn:
+            return self._parse(raw, ours or self._ours)
+
+    def _parse(self, raw: bytes, ours: Ours) -> Mail:
         pipe = self.start()
         problem = f"Reading it takes more than {self._memory_bytes >> 20} MB of memory, or crashes the parser."
         with suppress(EOFError, OSError):
+            pipe.send(ours)
             pipe.send_bytes(raw)
             if pipe.poll(self._seconds):
                 return Mail.model_validate_json(pipe.recv_bytes())
             problem = f"Reading it takes more than {self._seconds:g} s."
         self.close()
-        return parse_headers(raw, self._ours, problem)
+        return parse_headers(raw, ours, problem)
 
     def start(self) -> Connection:
         if self._child and self._child[0].poll() is not None:
@@ -41,7 +49,6 @@ class IsolatedParser:
                 # Its tracebacks could quote the mail, so they stay out of the log.
                 process = subprocess.Popen(command, stdin=far.fileno(), stderr=subprocess.DEVNULL)
             self._child = process, Connection(near.detach())
-            self._child[1].send(self._ours)
         return self._child[1]
 
     def close(self) -> None:
@@ -57,9 +64,9 @@ def _serve(memory_bytes: int) -> None:
     with suppress(ValueError, OSError):  # the limit is already lower, or the system has none
         resource.setrlimit(resource.RLIMIT_AS, (memory_bytes, memory_bytes))
     pipe = Connection(sys.stdin.fileno())
-    ours = pipe.recv()
     with suppress(EOFError):
         while True:
+            ours = pipe.recv()
             pipe.send_bytes(parse_mail(pipe.recv_bytes(), ours).model_dump_json().encode())
 
 

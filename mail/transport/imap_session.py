@@ -1,6 +1,7 @@
 """A logged-in IMAP connection, and errors that name the step that failed."""
 
 import imaplib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,6 +14,10 @@ from mail.transport.oauth import TokenError, TokenRejected, without_token, xoaut
 from mail.transport.server import MailServer, failed_step
 
 TIMEOUT = 30
+_LONGEST_WAIT = 3600.0
+# Exchange's words, Gmail's code, and those of RFC 5530.
+_BUSY = re.compile(r"request is throttled|server unavailable|\[(THROTTLED|UNAVAILABLE|LIMIT|INUSE)\]", re.IGNORECASE)
+_BACK_OFF = re.compile(r"backoff time: (\d{1,12}) milliseconds", re.IGNORECASE)
 
 
 class InboxError(TriageError):
@@ -27,6 +32,16 @@ class IdleBroke(InboxError):
     """Routine: servers end idle connections, and some answer IDLE in a way that the client cannot read."""
 
 
+class Throttled(InboxError):
+    """The server is busy, which is no mail's fault."""
+
+    @property
+    def seconds(self) -> float:
+        """How long it asks to be left alone. 0 if it does not say."""
+        asked = _BACK_OFF.search(str(self))
+        return min(int(asked[1]) / 1000, _LONGEST_WAIT) if asked else 0
+
+
 @contextmanager
 def step(server: MailServer, name: str, kind: type[InboxError] = InboxError) -> Iterator[None]:
     try:
@@ -37,6 +52,7 @@ def step(server: MailServer, name: str, kind: type[InboxError] = InboxError) -> 
         text = one_line(str(error))
         if server.password:
             text = text.replace(server.password, "***")  # some servers repeat a command that they reject
+        kind = Throttled if _BUSY.search(text) else kind
         raise kind(f"IMAP {name} failed at {server}: {text}", failed_step(name, error)) from None
 
 
@@ -79,6 +95,8 @@ def _present(client: IMAPClient, server: MailServer, token: str) -> None:
         client.sasl_login("XOAUTH2", lambda _: next(answers, b""))
     except IMAPClientError as error:
         text = one_line(without_token(str(error), server.user, token))
+        if _BUSY.search(text):  # a new token would not help
+            raise Throttled(f"IMAP login failed at {server}: {text}", "login") from None
         raise TokenRejected(InboxError(f"IMAP login failed at {server}: {text}", "login")) from None
 
 

@@ -23,15 +23,17 @@ def examine_imap(settings: Settings) -> str:
         with open_inbox(server) as inbox:
             logged_in = True
             inbox.select()
-            if sent := inbox.find_sent_folder(settings.sent_folder):
+            for sent in (folders := inbox.sent_folders(settings.sent_folder)):
                 inbox.select(sent)
     except InboxError as error:
         if sent:
             raise StepFailed("folder", error, "Name the Sent folder in TRIAGE_SENT_FOLDER.") from None
         raise _explained(settings, "imap", server, "folder" if logged_in else error.step, error) from None
     opened = f"logged in to {server}{' with OAuth' if server.tokens else ''} and opened {server.folder}"
-    if sent:
-        return f"{opened}; the Sent folder is {sent}" + (", where we file replies" if settings.files_in_sent else "")
+    if folders:
+        filing = ", where we file replies" if settings.files_in_sent else ""
+        others = f"; we also read {', '.join(folders[1:])}" if folders[1:] else ""
+        return f"{opened}; the Sent folder is {folders[0]}{filing}{others}"
     return f"{opened}; there is no Sent folder, so colleagues' answers go unseen (TRIAGE_SENT_FOLDER names one)"
 
 

@@ -1,165 +1,156 @@
-"""The Sent folder: where colleagues' answers show up, and where our own replies are filed."""
+"""The Sent folders: where colleagues' answers show up, and where our own replies are filed."""
 
-from collections.abc import Iterator
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import partial
 
 from redis.exceptions import LockError
+from redis.lock import Lock
 
-from cases.conversation import COLLEAGUE, add_colleagues_reply, confirm_sent, link, links, subject_reference
+from cases.conversation import confirm_sent
 from cases.errors import Refused
-from cases.holds import Hold
-from cases.model import Case, Reply, now
+from cases.model import Case, now
 from cases.storage import keys
-from cases.storage.cursor import Cursor, load_cursor, save_cursor
+from cases.storage.connection import texts
+from cases.storage.cursor import Cursor, load_cursor, save_cursor, sent_cursor_name
 from cases.storage.store import CaseStore
-from mail.compose import OWN_HEADER, case_of_reply
-from mail.reading.headers import addresses, decode_words, header_key, message_ids, read_headers
-from mail.reading.parse import parse_mail
+from mail.reading.headers import read_headers
 from mail.transport.imap_session import InboxError
-from mail.transport.inbox import Fetched, Inbox
+from mail.transport.inbox import Inbox
+from worker.intake.positions import counts_alike, finds_landmark, landmark_of
+from worker.intake.sent_evidence import SentEvidence
+from worker.intake.sent_mail import read_sent, recipients_of
 from worker.setup.settings import Settings
 
-_HEADERS = (
-    "From",
-    "To",
-    "Cc",
-    "Date",
-    "Subject",
-    "Message-ID",
-    "In-Reply-To",
-    "References",
-    "Auto-Submitted",
-    OWN_HEADER,
-)
-_CURSOR = ":sent"  # no folder's own cursor has a name like this
+log = logging.getLogger(__name__)
+
 _LOOK_BACK = timedelta(days=30)
 _DAY = timedelta(days=1)  # IMAP compares whole days, in the server's time zone
+_LOCK_SECONDS = 60
+_LISTING_SECONDS = 2  # for which replies in a row share one listing of the folders
 
 
-@dataclass(frozen=True)
-class _SentMail:
-    fetched: Fetched
-    message_id: str
-    sender: str
-    recipients: list[str]
-    references: list[str]
-    subject: str
-    automatic: bool
+@dataclass
+class _Unread:
+    """To whom the mails went that the poller has not read yet. With it, a worker fetches each only once."""
 
-    @classmethod
-    def read(cls, fetched: Fetched) -> "_SentMail":
-        headers = read_headers(fetched.raw)
-        # Some providers replace our Message-ID, but they leave our own header.
-        ids = message_ids(headers, OWN_HEADER) + message_ids(headers, "Message-ID")
-        return cls(
-            fetched=fetched,
-            message_id=next(iter(ids), header_key(fetched.raw)),
-            sender=next((address for _, address in addresses(headers, "From")), ""),
-            recipients=[address for name in ("To", "Cc") for _, address in addresses(headers, name)],
-            references=message_ids(headers, "References") + message_ids(headers, "In-Reply-To"),
-            subject=decode_words(headers.get("Subject", "")),
-            automatic=not headers.get("Auto-Submitted", "no").strip().lower().startswith("no"),
-        )
-
-    @property
-    def links(self) -> list[str]:
-        """Only to its recipients: a mail that was forwarded to someone else has not been answered."""
-        references = [*reversed(self.references[-30:]), subject_reference(self.subject)]
-        return [link(address, reference) for address in self.recipients[:50] for reference in references]
+    numbering: tuple[int, int | None]  # the folder's UIDVALIDITY, and the poller's cursor
+    uids: set[int] = field(default_factory=set)
+    to: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
 
 
 class SentFolder:
     def __init__(self, store: CaseStore, settings: Settings) -> None:
-        self._store, self._settings = store, settings
+        self._store, self._settings, self._mailbox = store, settings, settings.mailbox_name
+        self._evidence = SentEvidence(store, settings.ours)
+        self._connection: Inbox | None = None  # on which the two below were learned
+        self._unread: dict[str, _Unread] = {}
+        self._folders: tuple[float, list[str]] = (0, [])  # until when, and which
 
     def catch_up(self, inbox: Inbox, first_day: date, *, again: bool = False) -> None:
         """Take note of what has been sent since the last look, then file what we have sent."""
-        redis = self._store.redis
-        if not (folder := inbox.find_sent_folder(self._settings.sent_folder)):
+        if not (folders := inbox.sent_folders(self._settings.sent_folder)):
             self._file_replies(inbox, None)
             return
         # One poller at a time, or each would file the same reply.
-        with suppress(LockError), redis.lock(keys.SENT_FOLDER_LOCK, timeout=60, blocking=False) as lock:
-            uidvalidity, cursor = inbox.select(folder), load_cursor(redis, _CURSOR)
-            if again or cursor is None or cursor.uidvalidity != uidvalidity:
-                cursor = Cursor(uidvalidity=uidvalidity, uid=max(inbox.uids_after(0), default=0), first_start=0)
-                uids = inbox.uids_since(first_day - _DAY)
-            else:
-                uids = inbox.uids_after(cursor.uid)
-            for sent in self._read(inbox, uids):
-                lock.reacquire()
-                self._take_note(inbox, sent)
-            cursor.uid = max([cursor.uid, *uids])
-            save_cursor(redis, _CURSOR, cursor)
-            lock.reacquire()
-            self._file_replies(inbox, folder)
+        name = keys.of_mailbox(keys.SENT_FOLDER_LOCK, self._mailbox)
+        with suppress(LockError), self._store.redis.lock(name, timeout=_LOCK_SECONDS, blocking=False) as lock:
+            keep_lock = _keeper(lock)
+            for place, folder in enumerate(folders):
+                self._read(inbox, folder, sent_cursor_name(folder, place), first_day, again, keep_lock)
+            keep_lock()
+            self._file_replies(inbox, folders[0])
 
-    def look_again(self, inbox: Inbox, case: Case) -> None:
-        """Just before sending. A search, because the poller may be behind, or down."""
-        if not (folder := inbox.find_sent_folder(self._settings.sent_folder)):
-            return
+    def _read(
+        self, inbox: Inbox, folder: str, name: str, first_day: date, again: bool, keep_lock: Callable[[], None]
+    ) -> None:
+        stored = load_cursor(self._store.redis, name, self._mailbox)
         inbox.select(folder)
-        since = case.mails[0].came_at - (_LOOK_BACK if case.mails[0].references else _DAY)
-        known = links(case)
-        uids = inbox.uids_since(since.date(), to=case.mail.reply_to)
-        if len(found := list(self._read(inbox, uids))) < len(uids):
-            raise InboxError(f"The server did not hand over every mail to this customer in {folder}.")
-        for sent in found:
-            if sent.automatic or case_of_reply(sent.message_id):
-                continue
-            if sent.message_id in case.mails[0].references:
-                detail = "It answers a colleague's mail."
-                self._store.update(case.id, partial(Case.hold, hold=Hold.WROTE_BACK, detail=detail))
-            elif not known.isdisjoint(sent.links):
-                self._add_reply(inbox, case, sent)
+        if stored and not again and counts_alike(inbox, stored) and finds_landmark(inbox, stored) is not False:
+            cursor, uids = stored.model_copy(), inbox.uids_after(stored.uid)
+        else:
+            cursor = Cursor(uidvalidity=inbox.uidvalidity, uid=inbox.uidnext - 1, first_start=0)
+            uids = inbox.uids_since(first_day - _DAY)
+        strangers = 0
+        for sent in read_sent(inbox, uids):
+            keep_lock()
+            strangers += not self._evidence.take_note(inbox, sent) and sent.ours
+            cursor.landmark = landmark_of(sent.fetched)
+        cursor.uid, cursor.folder = max([cursor.uid, *uids]), folder
+        if cursor != stored:
+            save_cursor(self._store.redis, name, cursor, self._mailbox)
+        if strangers and not stored and not again:
+            log.warning(
+                "%s of %s holds %d replies of ours that this store does not know. If the store was lost, "
+                "`triage run --since DAY` takes in the mail that is still unanswered.",
+                *(folder, self._settings.address, strangers),
+            )
 
-    @staticmethod
-    def _read(inbox: Inbox, uids: list[int]) -> Iterator[_SentMail]:
-        return map(_SentMail.read, inbox.headers(uids, _HEADERS))
+    def look_again(self, inbox: Inbox, case: Case) -> bool:
+        """Just before sending, because the poller may be behind, or down. False if no mail went to this customer."""
+        if inbox is not self._connection:
+            self._connection, self._unread, self._folders = inbox, {}, (0, [])
+        if time.monotonic() >= self._folders[0]:
+            self._folders = time.monotonic() + _LISTING_SECONDS, inbox.sent_folders(self._settings.sent_folder)
+        since = (case.mails[0].came_at - (_LOOK_BACK if case.mails[0].references else _DAY)).date()
+        any_found = False
+        for place, folder in enumerate(self._folders[1]):
+            cursor = load_cursor(self._store.redis, sent_cursor_name(folder, place), self._mailbox)
+            inbox.select(folder)
+            uids = self._uids_to(inbox, case.mail.reply_to, since, cursor) if inbox.count else []
+            if len(found := list(read_sent(inbox, uids))) < len(uids):
+                raise InboxError(f"The server did not hand over every mail to this customer in {folder}.")
+            for sent in found:
+                self._evidence.weigh(inbox, case, sent)
+                any_found = True
+        return any_found
 
-    def _take_note(self, inbox: Inbox, sent: _SentMail) -> None:
-        if case_id := case_of_reply(sent.message_id):
-            with suppress(Refused):  # not a case of this installation
-                self._store.update(case_id, partial(confirm_sent, message_id=sent.message_id))
-        elif not sent.automatic:
-            for case in self._store.linked(sent.links):
-                self._add_reply(inbox, case, sent)
-
-    def _add_reply(self, inbox: Inbox, case: Case, sent: _SentMail) -> None:
-        if any(reply.message_id == sent.message_id for reply in case.replies):
-            return
-        sent_at = sent.fetched.arrived_at or now()
-        names_a_mail = any(mail.message_id in sent.references for mail in case.mails)
-        if not names_a_mail and sent_at < case.mails[0].came_at:
-            return  # the same thread or subject, but from before this case
-        reply = Reply(
-            answers="",
-            message_id=sent.message_id,
-            to=sent.recipients,
-            text=self._text(inbox, sent),
-            references=sent.references[-30:],
-            by=COLLEAGUE if self._settings.ours.owns(sent.sender) or not sent.sender else sent.sender,
-            at=datetime.fromtimestamp(sent_at.timestamp(), UTC),
-            state="sent",
-        )
-        self._store.update(case.id, partial(add_colleagues_reply, reply=reply))
-
-    def _text(self, inbox: Inbox, sent: _SentMail) -> str:
-        start = inbox.start_of(sent.fetched.uid)
-        return parse_mail(start, self._settings.ours).text if start else ""
+    def _uids_to(self, inbox: Inbox, address: str, since: date, cursor: Cursor | None) -> list[int]:
+        """A server's search may miss a recipient, so we read for ourselves what the poller has not."""
+        read_up_to = cursor.uid if cursor and counts_alike(inbox, cursor) else None
+        if read_up_to is None:
+            fresh = inbox.uids_since(since)
+        else:
+            fresh = inbox.uids_after(read_up_to) if inbox.uidnext > read_up_to + 1 else []
+        unread = self._unread.get(inbox.folder)
+        if not unread or unread.numbering != (inbox.uidvalidity, read_up_to):
+            unread = self._unread[inbox.folder] = _Unread((inbox.uidvalidity, read_up_to))
+        for found in inbox.headers([uid for uid in fresh if uid not in unread.uids], ("To", "Cc")):
+            unread.uids.add(found.uid)
+            for recipient in recipients_of(read_headers(found.raw)):
+                unread.to[recipient].append(found.uid)
+        return sorted({*inbox.uids_since(since, to=address), *set(unread.to.get(address, [])).intersection(fresh)})
 
     def _file_replies(self, inbox: Inbox, folder: str | None) -> None:
         """After the look at the folder, which finds a copy filed by the provider, or by us before a crash."""
         started = now()
-        for case in self._store.with_unfiled_replies():
-            for reply in case.replies:
-                # A provider that files replies itself gets a moment to do so.
-                if reply.unfiled and reply.state != "claimed" and reply.at <= started - timedelta(seconds=3):
+        # A provider that files replies itself gets a moment to do so.
+        settled = started - timedelta(seconds=3)
+        waiting = texts(self._store.redis.zrangebyscore(keys.UNFILED_REPLIES, "-inf", settled.timestamp()))
+        for case in self._store.each(waiting):
+            for reply in case.replies if case.mailbox == self._mailbox else []:
+                if reply.unfiled and reply.state != "claimed" and reply.at <= settled:
                     if folder and self._settings.files_in_sent:
                         inbox.append(folder, reply.unfiled.encode())
-                    self._store.update(case.id, partial(confirm_sent, message_id=reply.message_id))
+                    with suppress(Refused):  # removed this moment
+                        self._store.update(case.id, partial(confirm_sent, message_id=reply.message_id))
             if now() > started + timedelta(seconds=20):
                 return  # the inbox is waiting, and the lock will not last
+
+
+def _keeper(lock: Lock) -> Callable[[], None]:
+    """Renews the lock now and then: each renewal costs Redis a sync to disk."""
+    renewed = time.monotonic()
+
+    def keep() -> None:
+        nonlocal renewed
+        if time.monotonic() > renewed + _LOCK_SECONDS / 12:
+            lock.reacquire()
+            renewed = time.monotonic()
+
+    return keep
