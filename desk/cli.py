@@ -24,6 +24,7 @@ _GROUPS = {
     "examples": None,
     "answers": "answers",
     "bugs": "bugs",
+    "mailboxes": "mailboxes",
     "evaluating": "eval",
 }
 # These run all day, so they load only their own group.

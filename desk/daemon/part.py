@@ -23,10 +23,10 @@ def main(part: str) -> None:
     configure_logging(part, settings)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints would bypass the log's rules
     if part == "poller":
-        from worker.intake.poller import Poller
+        from worker.intake.pollers import poll_all
 
         since = date.fromisoformat(orders["since"]) if orders["since"] else None
-        Poller(settings, connect(url), queues.Waker(url), since).run()
+        poll_all(settings, connect(url), queues.Waker(url), since)
     if part == "alerts":
         from worker.health.alerts.watch import Watch
 

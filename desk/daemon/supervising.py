@@ -21,6 +21,7 @@ from desk.connections import Connections
 from embedded.errors import EmbeddedError
 from embedded.supervisor import GRACE_SECONDS, Supervisor
 from worker.health.probes import PROBE_COUNTS_FOR, probe_soon
+from worker.intake.accounts import require_same_mailboxes
 from worker.setup.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -107,6 +108,7 @@ class Daemon(ExitStack):
             with connect(self._connections.url("redis")) as redis:
                 require_version(redis)
                 require_format(redis)
+                require_same_mailboxes(redis, self._connections.settings)
                 log.info("Checkpoints are kept by the %s saver.", saver_name(redis))
                 probe_soon(redis)  # the settings may have been mended
         except AuthenticationError:

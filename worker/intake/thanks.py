@@ -17,7 +17,7 @@ from mail.reading.notices import untagged
 log = logging.getLogger(__name__)
 
 # These only speak against an automatic reply, and there will be none.
-_NO_MATTER = {Hold.WROTE_BACK, Hold.NO_AUTO_REPLY, Hold.REPLY_TO_DIFFERS}
+_NO_MATTER = {Hold.WROTE_BACK, Hold.DEALT_WITH, Hold.NO_AUTO_REPLY, Hold.REPLY_TO_DIFFERS}
 
 
 def says_more_than_a_reaction(store: CaseStore, mail: Mail) -> bool:
