@@ -10,8 +10,8 @@ from email.utils import formatdate
 
 from basics.text import clean, one_line
 from cases.model import Case
+from mail.domains import ascii_domain
 from mail.reading.notices import untagged
-from mail.transport.server import ascii_domain
 
 # Without refold_source="none", long ids in References become encoded words, which breaks threading.
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")

@@ -39,7 +39,9 @@ class BackOff:
 
     def begin(self, reason: str, waits: tuple[float, float]) -> None:
         pipe = self._redis.pipeline()
-        pipe.rpush(self._trouble, reason).ltrim(self._trouble, -10, -1).expire(self._trouble, _REMEMBERED_SECONDS)
+        pipe.rpush(self._trouble, reason)
+        pipe.ltrim(self._trouble, -10, -1)
+        pipe.expire(self._trouble, _REMEMBERED_SECONDS)
         in_a_row, (first, longest) = pipe.execute()[0], waits
         self._redis.set(self._waiting, "", px=int(min(first * 2 ** (in_a_row - 1), longest) * 1000))
 

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 from urllib.parse import unquote, urlsplit
 
-import idna
-
 from basics.loopback import is_loopback
+from mail.domains import ascii_domain
 
 T = TypeVar("T")
 
@@ -35,13 +34,6 @@ def tls_context(ca_file: Path | None) -> ssl.SSLContext:
 def failed_step(name: str, error: BaseException) -> str:
     """A certificate is checked in the midst of connecting, but has a remedy of its own."""
     return "certificate" if isinstance(error, ssl.SSLCertVerificationError) else name
-
-
-def ascii_domain(domain: str) -> str:
-    try:
-        return domain if domain.isascii() else idna.encode(domain, uts46=True).decode()
-    except idna.IDNAError:
-        return domain  # the mail server refuses it, and the case is parked with that answer
 
 
 class TokenSource(Protocol):
