@@ -24,16 +24,18 @@ from cases.holds import Hold, for_new_pass
 from cases.lifecycle import Move
 from cases.model import IN_PROGRESS, Case, Status
 from graph.context import Context
+from graph.outside_calls import Errands
 from graph.progress import park, record_findings, record_labels
 from graph.state import State
 from graph.wiring import MODEL_NODES, Graph
 
 log = logging.getLogger(__name__)
 
-Queue = Literal["fast", "model"]
+Queue = Literal["fast", "model", "outside"]
 
 _MAX_TURNS = 80
 _LONGEST_BACK_OFF = 30.0
+_WAITING_NODES = ("review", "ask_customer")
 
 
 def thread_config(case: Case) -> RunnableConfig:
@@ -54,8 +56,14 @@ def mark_failed(case: Case, reason: str, details: str = "") -> None:
 
 
 class Runner:
-    def __init__(self, graph: Graph, context: Context, *, queue: Queue | None, patience: float) -> None:
-        """`queue`: the one that we run on, or None to do everything. `patience`: seconds that a service may fail."""
+    def __init__(
+        self, graph: Graph, context: Context, *, queue: Queue | None, patience: float, errands: Errands | None = None
+    ) -> None:
+        """`queue`: the one that we run on, or None to do everything. `patience`: seconds that a service may fail.
+
+        With `errands`, sending and the calls that they stop are left to the outside queue.
+        """
+        self._errands = errands
         self._graph, self._context, self._records = graph, context, context.records
         self._queue, self._patience, self._asked_model = queue, patience, False
 
@@ -127,12 +135,14 @@ class Runner:
         # Not `snapshot.next`, which is empty when a node's result was saved but the following checkpoint was not.
         upcoming = {task.name for task in snapshot.tasks}
         needs_model = not upcoming.isdisjoint(MODEL_NODES)
-        must_wait = not self._may_run(needs_model, sends="send" in upcoming)
+        outside_step = "send" if "send" in upcoming else self._call_owed(seen, snapshot)
+        must_wait = not self._may_run(needs_model, outside_step)
 
         def change(case: Case) -> None:
             _require_unchanged(case, seen)
             if case.status is not Status.REJECTED:
                 record_findings(case, state)
+            case.outside_step = outside_step if self._errands else ""
             if snapshot.interrupts:
                 park(case, state)
             elif not upcoming:
@@ -151,10 +161,18 @@ class Runner:
             self._invoke(seen, None)
         return not must_wait
 
-    def _may_run(self, needs_model: bool, sends: bool) -> bool:
+    def _call_owed(self, case: Case, snapshot: StateSnapshot) -> str:
+        wanted = self._errands and (self._errands.wanted or case.outside_step)
+        return wanted if wanted and wanted in snapshot.next else ""
+
+    def _may_run(self, needs_model: bool, outside_step: str) -> bool:
+        if self._queue == "outside":
+            return bool(outside_step)
+        if outside_step and self._errands:
+            return False
         if self._queue == "model":
             # One call a turn lets more urgent mail in between, and a slow mail server must not hold up the model.
-            return not (sends or (needs_model and self._asked_model))
+            return not (outside_step or (needs_model and self._asked_model))
         return self._queue is None or not needs_model
 
     def _wait_or_park(self, seen: Case, error: NeedsPerson) -> None:
@@ -190,16 +208,20 @@ class Runner:
         return {"case_id": case.id, "run": case.run, "holds": for_new_pass(case.holds)}
 
     def _invoke(self, case: Case, given: State | Command[Any] | None) -> None:
+        # An outside worker has no encoders, so it stops before all but a decision's own nodes.
+        stops = (
+            self._graph.builder.nodes.keys() - _WAITING_NODES if self._queue == "outside" else {*MODEL_NODES, "send"}
+        )
         steps = self._graph.stream(
             given,
             thread_config(case),
             context=self._context,
             durability="sync",  # by default a node may start before the checkpoint that allows it is written
-            interrupt_before=[*MODEL_NODES, "send"],
+            interrupt_before=list(stops),
             stream_mode="updates",
         )
         for step in steps:
-            # At once, so that a held mail is listed while a large folder is still being indexed.
+            # At once, so that a held mail is listed while it waits for the index, the tracker or the lookup.
             if (labels := step.get("classify")) and labels["holds"]:
                 self._records.update(case.id, partial(_list_early, seen=case, labels=labels))
 

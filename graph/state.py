@@ -20,6 +20,7 @@ class Request(TypedDict, total=False):
 
     sources: list[dict[str, Any]]  # cases.model.Source
     sections: list[str]  # whole parts of the first source's article that may answer it, best first
+    versions: dict[str, str]  # the sources' fingerprints, as they were searched
     may_answer: bool  # some article is on its subject, though perhaps not the first
     vouched: bool  # the team has answered mail like this from the first source
     strong_match: bool  # sure enough of the first source to send it unseen

@@ -14,14 +14,17 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FAST = "triage-fast"
-EXPRESS = "triage-prompt"  # also served by the fast workers, so that replies and sweeps do not wait behind a backlog
+EXPRESS = "triage-prompt"  # also served by the fast workers, so that decisions and sweeps wait behind no backlog
+OUTSIDE = "triage-outside"
 MODEL = "triage-model"
 ADVANCE = "triage.advance"
+CALL_OUT = "triage.call_out"
 ADVANCE_MOST_URGENT = "triage.advance_most_urgent"
 SWEEP = "triage.sweep"
 SYNC_BUGS = "triage.sync_bugs"
 PROBE_SERVICES = "triage.probe_services"
 LEARN = "triage.learn"
+NOTICE_EDITS = "triage.notice_edits"
 KEEP_HOUSE = "triage.keep_house"
 PLAN_BATCHES = "triage.plan_batches"
 REPROCESS = "triage.reprocess"
@@ -35,10 +38,11 @@ class Every(NamedTuple):
 
 PERIODIC = {
     SWEEP: Every(5, EXPRESS),
-    SYNC_BUGS: Every(30, FAST),
-    PROBE_SERVICES: Every(30, EXPRESS),
-    LEARN: Every(5, FAST),
-    KEEP_HOUSE: Every(60, FAST),
+    SYNC_BUGS: Every(30, OUTSIDE),
+    PROBE_SERVICES: Every(30, OUTSIDE),
+    LEARN: Every(5, OUTSIDE),
+    NOTICE_EDITS: Every(10, FAST),
+    KEEP_HOUSE: Every(60, OUTSIDE),
     PLAN_BATCHES: Every(15, MODEL),  # it reads the cron settings, and Redis knows which of their times are still owed
 }
 
@@ -100,6 +104,9 @@ class Waker:
     def case_under_way(self, case_id: str) -> None:
         """One that has its draft or its decision."""
         self._send(ADVANCE, EXPRESS, case_id)
+
+    def outside(self, case_id: str) -> None:
+        self._send(CALL_OUT, OUTSIDE, case_id)
 
     def model_queue(self) -> None:
         self._send(ADVANCE_MOST_URGENT, MODEL)

@@ -1,11 +1,10 @@
 """The knowledge base as the rest of the product sees it."""
 
-import hashlib
 import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -16,10 +15,20 @@ from backends.knowledge.confidence import LIKELY, MAY_ANSWER, NEAR, SURE, confid
 from backends.knowledge.database import is_damage
 from backends.knowledge.excerpt import best_sections
 from backends.knowledge.folder import printable, scan
-from backends.knowledge.index import Index, Progress, Shelf, load_article, stored_article, stored_problems
+from backends.knowledge.index import (
+    Index,
+    Progress,
+    Shelf,
+    fingerprint,
+    load_article,
+    names_of,
+    stored_problems,
+    was_ever_whole,
+)
+from backends.knowledge.indexer import Indexer, Indexing
 from backends.knowledge.preferring import with_saved_preferred
 from backends.knowledge.query import parse_query
-from backends.knowledge.saved import SavedShelf
+from backends.knowledge.saved import SavedShelf, as_article
 from cases.errors import Transient
 from cases.holds import Hold
 from cases.model import Source
@@ -40,6 +49,8 @@ class Found:
     confidence: float = 0  # that sources[0] answers it
     may_answer: bool = False  # some article is on its subject
     vouched: bool = False  # the team has answered mail like this from sources[0]
+    versions: dict[str, str] = field(default_factory=dict)  # the sources' fingerprints, as they were searched
+    behind: bool = False  # some files were not indexed yet
 
 
 class KnowledgeBase:
@@ -60,6 +71,18 @@ class KnowledgeBase:
         self._index = Index(folder or Path(), index_folder)
         self._lock = threading.RLock()
         self._follows_edits = True
+        self._indexer: Indexer | None = None
+
+    def index_apart(self) -> None:
+        """From now on another process indexes, and searches use what is there. They may raise `Indexing`."""
+        if self._folder and not self._indexer:
+            self._indexer = Indexer(self._folder, self._index_folder)
+
+    def notice_edits(self) -> bool:
+        """Whether the index is behind the files. If so, it is being seen to."""
+        if self._folder is None:
+            return False
+        return self._use(partial(self._catch_up, scan(self._folder).stamps))
 
     def articles(self) -> list[Path]:
         if self._folder is None:
@@ -87,12 +110,15 @@ class KnowledgeBase:
         """With `only`, a reviewer has said which article answers."""
         if self._folder is None and not self._saved.current():
             return Found([], False, False)
-        asked = parse_query(query)
+        asked, behind = parse_query(query), self._follows_edits and self.notice_edits()
 
         def look_up(shelf: Shelf | None, database: sqlite3.Connection) -> list[ranking.Match]:
             return ranking.candidates(shelf, database, asked, self.voters, only) if shelf and asked.whole else []
 
         matches = with_saved_preferred(self._on_shelf(look_up))
+        versions = {m.name: fingerprint(m.article, m.saved.text if m.saved else None) for m in matches[:_SOURCES]}
+        if behind and matches and self.changed({matches[0].name: versions[matches[0].name]}):
+            raise Indexing
         chance = confidence(matches)
         answerable = bool(matches) if only else chance >= LIKELY
         may_answer = any(match.score >= MAY_ANSWER for match in matches)
@@ -102,29 +128,37 @@ class KnowledgeBase:
             text = match.saved.text if match.saved else match.passage.text if sources else sections[0]
             sources.append(Source(article=match.name, title=match.article.title, text=text, url=match.article.url))
         near, vouched = NEAR <= chance < LIKELY, bool(matches) and is_vouched(matches[0])
-        return Found(sources, answerable, chance >= SURE, near, tuple(sections), chance, may_answer, vouched)
+        strong = chance >= SURE
+        return Found(sources, answerable, strong, near, tuple(sections), chance, may_answer, vouched, versions, behind)
 
     def basis_of(self, answer: str, named: Sequence[str] = ()) -> Basis:
         """What one of the team's answers rests on. Articles that a person has `named` come before any guess."""
-        return self._on_shelf(partial(basis_of, answer, named)) if answer or named else Basis([], [], "")
+        if not (answer or named):
+            return Basis([], [], "")
+        if self._follows_edits and self.notice_edits():
+            raise Indexing
+        return self._on_shelf(partial(basis_of, answer, named))
 
     def fingerprints(self, names: Collection[str]) -> dict[str, str]:
-        """Each changes with anything that a reply could take from its article. One that is gone is left out."""
+        """Of the articles as they are now. One that is gone is left out. It neither indexes nor loads a model."""
+        stamps, answers = scan(self._folder).stamps if self._folder else {}, self._saved.current()
 
-        def read(shelf: Shelf | None, database: sqlite3.Connection) -> dict[str, str]:
-            if shelf is None:
+        def read(database: sqlite3.Connection) -> dict[str, str]:
+            database.execute("BEGIN")
+            found = {a.name: fingerprint(as_article(a), a.text) for a in answers if a.name in names}
+            for path, name in names_of(stamps).items():
+                if name in names and (article := self._index.article(database, path, stamps[path])).passages:
+                    found[name] = fingerprint(article)
+            if not (found or answers or any(self._index.article(database, *file).passages for file in stamps.items())):
                 raise Transient(Hold.DOCS_UNAVAILABLE, "No article can be read.")
-            found = {}
-            for place, name in enumerate(shelf.names):
-                if name in names:
-                    saved = shelf.saved.get(place)
-                    article = saved.article if saved else stored_article(database, shelf.ids[place])
-                    said = [article.title, article.url, *(f"{p.heading}\n{p.text}" for p in article.passages)]
-                    said += [saved.text] if saved else []
-                    found[name] = hashlib.sha256("\n".join(said).encode(errors="replace")).hexdigest()[:16]
             return found
 
-        return self._on_shelf(read)
+        return self._use(read)
+
+    def changed(self, versions: dict[str, str]) -> list[str]:
+        """Those of these articles that no longer have these fingerprints."""
+        now = self.fingerprints(versions) if versions else {}
+        return [name for name, version in versions.items() if now.get(name) != version]
 
     @contextmanager
     def unchanging(self) -> Iterator[None]:
@@ -136,12 +170,19 @@ class KnowledgeBase:
         finally:
             self._follows_edits = True
 
-    def _on_shelf(self, work: Callable[[Shelf | None, sqlite3.Connection], T]) -> T:
-        stamps = scan(self._folder).stamps if self._folder and self._follows_edits else None
+    def _catch_up(self, stamps: dict[str, str], database: sqlite3.Connection) -> bool:
+        if self._indexer and self._index.stale(database, stamps) and self._indexer.keep_running():
+            return True
+        self._index.update(database, stamps, None)  # after an indexer that failed, this raises the reason
+        if self._indexer:
+            self._indexer.forget_failure()
+        return False
 
+    def _on_shelf(self, work: Callable[[Shelf | None, sqlite3.Connection], T]) -> T:
         def in_one_view(database: sqlite3.Connection) -> T:
-            if stamps is not None:
-                self._index.update(database, stamps, None)
+            # Also when the file has just been found damaged, and begun anew.
+            if self._folder and not was_ever_whole(database) and self._catch_up(scan(self._folder).stamps, database):
+                raise Indexing  # among a few articles, the wrong one would have no rival
             database.execute("BEGIN")  # whatever other processes write meanwhile
             return work(self._saved.beside(self._index.shelf(database) if self._folder else None), database)
 

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -89,19 +89,23 @@ class Index:
     def __init__(self, folder: Path, index_folder: Path) -> None:
         name = hashlib.sha256(os.fsencode(f"{_VERSION} {MODEL} {folder.absolute()}")).hexdigest()[:16]
         self._folder = folder
-        self._path = index_folder / f"docs-{name}.sqlite"
+        self.path = index_folder / f"docs-{name}.sqlite"
         self._state: tuple[int, ...] = ()
         self._stamps: dict[str, str] = {}
         self._shelf: Shelf | None = None
 
     def open(self) -> AbstractContextManager[sqlite3.Connection]:
-        return connect(self._path, _SCHEMA)
+        return connect(self.path, _SCHEMA)
 
     def update(self, database: sqlite3.Connection, stamps: dict[str, str], progress: Progress | None) -> None:
-        if not self.stale(database, stamps):
-            return
+        if self.stale(database, stamps):
+            self._take_in(database, stamps, progress)
+        if not was_ever_whole(database):
+            database.execute("PRAGMA user_version = 1")
+
+    def _take_in(self, database: sqlite3.Connection, stamps: dict[str, str], progress: Progress | None) -> None:
         # One process does the work. The others wait here, and then find it done.
-        with FileLock(f"{self._path}.lock"):
+        with FileLock(f"{self.path}.lock"):
             stale = self.stale(database, stamps)
             embeddings, saved = Embeddings(), time.monotonic()
             batch: list[tuple[Article, list[bytes]]] = []
@@ -118,12 +122,18 @@ class Index:
                     progress(done, len(stale))
 
     def stale(self, database: sqlite3.Connection, stamps: dict[str, str]) -> list[str]:
-        """The paths that were added, edited or deleted."""
+        """The paths that were deleted, edited or added. In that order, since what is wrong matters most."""
         self._follow(database)
         if stamps == self._stamps:
             return []
         changed = [path for path, stamp in stamps.items() if self._stamps.get(path) != stamp]
-        return changed + sorted(self._stamps.keys() - stamps.keys())
+        return sorted(self._stamps.keys() - stamps.keys()) + sorted(changed, key=lambda path: path not in self._stamps)
+
+    def article(self, database: sqlite3.Connection, path: str, stamp: str) -> Article:
+        """As its file is now, whether or not the index has caught up with it."""
+        wanted = (os.fsencode(path), stamp)
+        row = database.execute("SELECT id FROM articles WHERE path = ? AND stamp = ?", wanted).fetchone()
+        return stored_article(database, row[0]) if row else load_article(self._folder, path)
 
     def _follow(self, database: sqlite3.Connection) -> None:
         """Forgets what is held in memory if any process has changed the index."""
@@ -140,8 +150,7 @@ class Index:
             stored = b"".join(row[0] for row in database.execute("SELECT vector FROM passages ORDER BY article, place"))
             ids, paths, titles, urls, terms, counts = zip(*rows, strict=True)
             paths, starts = tuple(map(os.fsdecode, paths)), np.cumsum([0, *counts])
-            files = Counter(path.rpartition("/")[2] for path in self._stamps)
-            names = [printable(path if files[name := path.rpartition("/")[2]] > 1 else name) for path in paths]
+            names = list(map(names_of(self._stamps).__getitem__, paths))
             catalogue = Catalogue(list(map(article_names, map(printable, paths), titles, urls)))
             vectors = np.frombuffer(stored, STORED_AS).reshape(starts[-1], -1).astype(np.float32)
             sums = np.add.reduceat(vectors, starts[:-1])
@@ -149,6 +158,22 @@ class Index:
             words = [np.frombuffer(stored, np.uint32) for stored in terms]
             self._shelf = Shelf(list(ids), names, catalogue, vectors, starts, centres, WordIndex(words), words)
         return self._shelf
+
+
+def was_ever_whole(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def names_of(paths: Collection[str]) -> dict[str, str]:
+    files = Counter(path.rpartition("/")[2] for path in paths)
+    return {path: printable(path if files[name := path.rpartition("/")[2]] > 1 else name) for path in paths}
+
+
+def fingerprint(article: Article, saved_text: str | None = None) -> str:
+    """It changes with anything that a reply could take from the article."""
+    said = [article.title, article.url, *(f"{passage.heading}\n{passage.text}" for passage in article.passages)]
+    said += [] if saved_text is None else [saved_text]
+    return hashlib.sha256("\n".join(said).encode(errors="replace")).hexdigest()[:16]
 
 
 def stored_article(database: sqlite3.Connection, article: int) -> Article:

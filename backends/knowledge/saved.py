@@ -36,7 +36,7 @@ class SavedShelf:
         return self._joined[1]
 
     def _join(self, articles: Shelf | None, answers: list[SavedAnswer]) -> Shelf:
-        entries = list(map(_as_article, answers))
+        entries = list(map(as_article, answers))
         texts = [[passage.searched("") for passage in entry.passages] for entry in entries]
         vectors = self._embedded(texts)
         terms = [terms_of("\n".join(own)) for own in texts]
@@ -69,6 +69,6 @@ class SavedShelf:
         return [np.array([np.frombuffer(known[text], STORED_AS) for text in own], np.float32) for own in texts]
 
 
-def _as_article(answer: SavedAnswer) -> Article:
+def as_article(answer: SavedAnswer) -> Article:
     asked = [Passage("", question) for question in (answer.title, *answer.questions)]
     return Article(answer.name, answer.title, passages=asked + cut([Block(answer.text)]))

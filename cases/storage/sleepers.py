@@ -18,4 +18,5 @@ def recall_sleepers(store: CaseStore, now: float) -> None:
     """Bring each forward in the index to when it is really due. This reads them all, but no paused reply."""
     for case in store.each(texts(store.redis.zrangebyscore(keys.DUE, now, _NOT_PAUSED))):
         if case.wake_at is not None and case.wake_at != UNTIL_RESUMED:
-            lower_score(store.redis, keys.DUE, case.id, now if case.is_due() else case.wake_at)
+            for index in (keys.DUE, keys.DUE_OUTSIDE):
+                lower_score(store.redis, index, case.id, now if case.is_due() else case.wake_at)

@@ -10,10 +10,12 @@ from worker.setup.settings import Settings
 
 
 def prepare_encoders(settings: Settings) -> None:
-    settings.check_paths()
+    for mailbox in settings.each_mailbox():
+        mailbox.check_paths()
     for repository in IN_USE:
         encoder_folder(repository)
     warm_up(Classifier(None))
     with progress_bar() as progress:
         task = progress.add_task("Indexing the articles", total=None)
-        open_docs(settings).refresh(lambda done, total: progress.update(task, completed=done, total=total))
+        for mailbox in settings.each_mailbox():
+            open_docs(mailbox).refresh(lambda done, total: progress.update(task, completed=done, total=total))

@@ -12,6 +12,7 @@ from typing import IO, Literal
 
 from redis import AuthenticationError, RedisError
 
+from cases.errors import SettingsError
 from cases.storage.checkpoints import saver_name
 from cases.storage.connection import connect
 from cases.storage.format import require_format
@@ -34,6 +35,20 @@ _MODEL_GRACE_SECONDS = 1.0  # it sends nothing, and a draft can be written again
 
 
 def check_settings(settings: Settings, parts: Collection[Part]) -> None:
+    for mailbox in settings.each_mailbox():
+        try:
+            _check_mailbox(mailbox, parts)
+        except SettingsError as error:
+            if not settings.mailboxes:
+                raise
+            raise SettingsError(f"Mailbox {mailbox.mailbox_name}: {error}") from None
+    if _alerting(settings, parts):
+        from worker.health.alerts.watch import channels_of
+
+        channels_of(settings)
+
+
+def _check_mailbox(settings: Settings, parts: Collection[Part]) -> None:
     working = "fast" in parts or "model" in parts
     settings.check_paths()
     if "poller" in parts or working:
@@ -44,10 +59,6 @@ def check_settings(settings: Settings, parts: Collection[Part]) -> None:
         open_customers(settings)
     if "poller" in parts:
         _ = settings.imap
-    if _alerting(settings, parts):
-        from worker.health.alerts.watch import channels_of
-
-        channels_of(settings)
     if working and settings.mode != "shadow":
         _ = settings.smtp
 

@@ -1,14 +1,16 @@
 """The worker nodes, which consult the docs, the bug tracker and the customer records side by side."""
 
 import hashlib
+import time
 
 from langgraph.runtime import Runtime
 
 from backends.bugs import BugReport
 from backends.customers import Record, field_name
 from backends.knowledge import Found
+from backends.knowledge.indexer import Indexing
 from basics.text import one_line
-from cases.errors import NeedsPerson
+from cases.errors import NeedsPerson, Postponed
 from cases.holds import Hold, Trait, having
 from graph.context import Context
 from graph.nodes.classifying import message_of
@@ -16,12 +18,28 @@ from graph.state import Request, RequestTask, State
 from judgement.answering import prompts
 
 _SUGGESTIONS = 3
+_WAIT_FOR_THE_INDEX, _WAIT_FOR_NEW_ARTICLES = 900, 15  # seconds
 
 
 def search_docs(state: RequestTask, runtime: Runtime[Context]) -> State:
+    try:
+        return _search(state, runtime)
+    except Indexing as error:
+        _wait_up_to(_WAIT_FOR_THE_INDEX, state, runtime.context)
+        raise NeedsPerson(error.hold, str(error)) from None
+
+
+def _wait_up_to(seconds: float, state: RequestTask, context: Context) -> None:
+    if abs(time.time() - context.records.get(state["case_id"]).last_activity.timestamp()) < seconds:
+        raise Postponed(time.time() + 1)
+
+
+def _search(state: RequestTask, runtime: Runtime[Context]) -> State:
     request = state["request"]
     docs, text = runtime.context.docs, f"{request['subject']}\n{request['text']}"
     found, chosen = docs.search(text), state.get("article") if request["number"] == 1 else ""
+    if found.behind and (chosen or not found.answerable):
+        _wait_up_to(_WAIT_FOR_NEW_ARTICLES, state, runtime.context)
     update = _findings(request, docs.search(text, only=chosen) if chosen else found, runtime.context)
     if Hold.NO_REQUEST in state["holds"] and not chosen:  # only suggestions, in case it does ask something
         update = {"number": request["number"]}
@@ -66,10 +84,18 @@ def _findings(request: Request, found: Found, context: Context) -> Request:
         "number": request["number"],
         "sources": [source.model_dump() for source in sources],
         "sections": list(found.sections) if sources else [],
+        "versions": {s.article: found.versions[s.article] for s in sources if s.article in found.versions},
         "vouched": found.vouched,
         "may_answer": found.may_answer,
         "strong_match": found.answerable and found.strong,
     }
+
+
+def require_current_articles(state: State, context: Context) -> None:
+    """Before a reply goes out unseen."""
+    for request in state["requests"]:
+        if changed := context.docs.changed(request.get("versions", {})):
+            raise NeedsPerson(Hold.ARTICLE_CHANGED, f"See {', '.join(changed)}.")
 
 
 def _no_answer(query: str, found: Found) -> str:

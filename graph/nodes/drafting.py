@@ -107,6 +107,8 @@ def _grounds(requests: list[Request], state: State, context: Context) -> Grounds
         versions = context.autonomy.versions(topics)
     except NeedsPerson:  # the articles cannot be read just now, which is no reason to lose the draft
         return None
+    if any(versions.get(name, then) != then for r in requests for name, then in r.get("versions", {}).items()):
+        return None  # the draft is from an earlier text, so it says nothing of this one
     return Grounds(topics=versions, confidence=state.get("confidence", 0) if searched else 0)
 
 

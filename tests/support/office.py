@@ -1,4 +1,4 @@
-"""The worker's real code in the test's own process, with the two queues stepped by hand."""
+"""The worker's real code in the test's own process, with the queues stepped by hand."""
 
 from contextlib import closing
 
@@ -23,7 +23,7 @@ class RecordingWaker:
     def case(self, case_id):
         self.cases.append(case_id)
 
-    case_under_way = case
+    case_under_way = outside = case
 
     def model_queue(self):
         self.model_wakeups += 1

@@ -39,12 +39,14 @@ def while_working(note: Callable[[], None]) -> None:
     signals.worker_ready.connect(lambda **_: threading.Thread(target=repeat, daemon=True).start(), weak=False)
 
 
-def watch_fast_worker(redis: Redis) -> None:
+def watch_fast_worker(redis: Redis, part: str = "fast-worker") -> None:
+    """Or an outside one. The steps of both count as the fast queue's, since either takes cases that are due."""
+
     def note_step(task: Any, state: str, **_: object) -> None:
-        if task.name == queues.ADVANCE and state == "SUCCESS":
+        if task.name in (queues.ADVANCE, queues.CALL_OUT) and state == "SUCCESS":
             keep_pulse(redis, "fast-step", _GOOD_FOR)
 
-    while_working(lambda: keep_pulse(redis, "fast-worker", _GOOD_FOR))
+    while_working(lambda: keep_pulse(redis, part, _GOOD_FOR))
     signals.task_postrun.connect(note_step, weak=False)
 
 

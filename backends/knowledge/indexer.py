@@ -1,0 +1,59 @@
+"""Indexes a folder in a process of its own. The index is a file, so each machine does that for itself."""
+
+import fcntl
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from backends.knowledge.folder import scan
+from backends.knowledge.index import Index
+from cases.errors import Transient
+from cases.holds import Hold
+
+_NICENESS = 10
+
+
+class Indexing(Transient):
+    """What was asked for must wait for the index."""
+
+    def __init__(self) -> None:
+        super().__init__(Hold.DOCS_UNAVAILABLE, "They are still being indexed.")
+
+
+class Indexer:
+    def __init__(self, folder: Path, index_folder: Path) -> None:
+        self._command = [sys.executable, "-P", "-m", __name__, str(folder.absolute()), str(index_folder.absolute())]
+        self._mark = Path(f"{Index(folder, index_folder).path}.indexer")
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def keep_running(self) -> bool:
+        """Starts one unless any process has. False if ours has failed, until `forget_failure`."""
+        if self._process and (status := self._process.poll()) != 0:
+            return status is None
+        with self._mark.open("w") as mark:
+            try:
+                fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+            # It inherits the lock, which so lasts just as long as it lives.
+            quiet = subprocess.DEVNULL
+            self._process = subprocess.Popen(
+                self._command, stdin=quiet, stdout=quiet, stderr=quiet, pass_fds=[mark.fileno()]
+            )
+        return True
+
+    def forget_failure(self) -> None:
+        if self._process and self._process.poll() is not None:
+            self._process = None
+
+
+def main(folder: Path, index_folder: Path) -> None:
+    os.nice(_NICENESS)
+    index = Index(folder, index_folder)
+    with index.open() as database:
+        index.update(database, scan(folder).stamps, None)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
