@@ -24,7 +24,10 @@ from redis import Redis
 
 from cases.storage import keys
 
-_Fields = dict[tuple[Any, ...], bytes]
+# One command for all of a task's writes. Its first result stands; errors, interrupts and resumes are replaced.
+_PUT_WRITES = """
+    for at = 1, #ARGV, 3 do redis.call(ARGV[at], KEYS[1], ARGV[at + 1], ARGV[at + 2]) end
+"""
 
 
 def _config(thread_id: str, namespace: str, checkpoint_id: str) -> RunnableConfig:
@@ -63,14 +66,12 @@ class PlainRedisSaver(BaseCheckpointSaver[int]):
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         thread_id, namespace = _thread(config)
-        pipe = self._redis.pipeline()
+        arguments: builtins.list[str | bytes] = []
         for position, (channel, value) in enumerate(writes):
             index = WRITES_IDX_MAP.get(channel, position)
             field = json.dumps(["write", namespace, get_checkpoint_id(config), task_id, index])
-            # A task's first result stands; its errors, interrupts and resumes (negative indexes) are replaced.
-            store = pipe.hset if index < 0 else pipe.hsetnx
-            store(keys.thread(thread_id), field, self._dump([task_path, channel, value]))
-        pipe.execute()
+            arguments += ["HSET" if index < 0 else "HSETNX", field, self._dump([task_path, channel, value])]
+        self._redis.eval(_PUT_WRITES, 1, keys.thread(thread_id), *arguments)
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         thread_id, namespace = _thread(config)
@@ -111,24 +112,25 @@ class PlainRedisSaver(BaseCheckpointSaver[int]):
 
     def _newest_first(self, thread_id: str, namespace: str | None, only_id: str | None) -> Iterator[CheckpointTuple]:
         stored = cast(dict[bytes, bytes], self._redis.hgetall(keys.thread(thread_id)))
-        fields: _Fields = {tuple(json.loads(field)): value for field, value in stored.items()}
-        for key in sorted((key for key in fields if key[0] == "checkpoint"), key=lambda key: key[2], reverse=True):
-            _, found_namespace, found_id = key
+        checkpoints = [(*json.loads(field), field) for field in stored if field.startswith(b'["checkpoint"')]
+        for _, found_namespace, found_id, field in sorted(checkpoints, key=lambda key: key[2], reverse=True):
             if namespace in (None, found_namespace) and only_id in (None, found_id):
-                checkpoint, metadata, parent_id = self._load(fields[key])
+                checkpoint, metadata, parent_id = self._load(stored[field])
                 yield CheckpointTuple(
                     config=_config(thread_id, found_namespace, found_id),
                     checkpoint=checkpoint,
                     metadata=metadata,
                     parent_config=_config(thread_id, found_namespace, parent_id) if parent_id else None,
-                    pending_writes=self._writes(fields, found_namespace, found_id),
+                    pending_writes=self._writes(stored, found_namespace, found_id),
                 )
 
-    def _writes(self, fields: _Fields, namespace: str, checkpoint_id: str) -> builtins.list[tuple[str, str, Any]]:
-        writes = {}
-        for key, stored in fields.items():
-            if key[:3] == ("write", namespace, checkpoint_id):
-                task_path, channel, value = self._load(stored)
+    def _writes(
+        self, fields: dict[bytes, bytes], namespace: str, checkpoint_id: str
+    ) -> builtins.list[tuple[str, str, Any]]:
+        writes, start = {}, json.dumps(["write", namespace, checkpoint_id])[:-1].encode()
+        for field, stored in fields.items():
+            if field.startswith(start):
+                key, (task_path, channel, value) = json.loads(field), self._load(stored)
                 writes[writes_sort_key(task_path, key[3], key[4])] = (key[3], channel, value)
         return [writes[order] for order in sorted(writes)]
 
