@@ -5,14 +5,30 @@ import re
 from cases.events import Happened
 from cases.holds import Hold
 from cases.lifecycle import ANSWERED, Move
-from cases.model import CLOSED, Case, Mail, Reply, Status
+from cases.model import CLOSED, UNANSWERED, Case, Mail, Reply, Status
 
 COLLEAGUE = "a colleague"
+_ANYONE = "*"
+_NO_TOPIC = "your message"  # what our reply calls a mail that has no subject
 
 
 def link(address: str, reference: str) -> str:
     """An entry in the index of conversations. Knowing a Message-ID is not enough: the person must fit too."""
     return f"{address} {reference}"
+
+
+def open_link(message_id: str) -> str:
+    """Leads anyone to the first case that had this id. Whether they belong in it is for the case to show."""
+    return link(_ANYONE, message_id)
+
+
+def is_open_link(name: str) -> bool:
+    return name.startswith(open_link(""))
+
+
+def topic_link(customer: str, reply_to: str, mailbox: str, topic: str) -> str:
+    """With both addresses, since a form that the settings do not list is one sender for all its visitors."""
+    return link(customer, f"topic {mailbox} {'' if reply_to == customer else reply_to} {topic}")
 
 
 def subject_reference(subject: str) -> str:
@@ -24,12 +40,34 @@ def links(case: Case) -> set[str]:
     """Everything by which a later mail can name this case."""
     if case.mails[0].automated_because and Hold.NO_AUTO_REPLY not in case.holds:  # unless it was retried
         return set()
-    people = {address for mail in case.mails for address in (mail.customer, mail.reply_to) if address}
+    theirs = [mail for mail in case.mails if not mail.aside]
+    people = {address for mail in theirs for address in (mail.customer, mail.reply_to) if address}
     # The report that a notice answers still belongs to its first case.
     own = [mail for mail in case.mails if not mail.fixed_ticket]
-    references = {mail.message_id or subject_reference(mail.subject) for mail in own}
-    references |= {*(own[0].references[:1] if own else []), *(reply.message_id for reply in case.replies)}
-    return {link(address, reference) for address in people for reference in references if reference}
+    ids = {*(mail.message_id for mail in own), *(id_ for reply in case.replies for id_ in ids_of(reply))} - {""}
+    references = ids | {subject_reference(mail.subject) for mail in own if not mail.message_id}
+    references |= {*(own[0].references[:1] if own else []), *(id_ for mail in own for id_ in _original_id(mail))}
+    topics = {
+        topic_link(mail.customer, mail.reply_to, case.mailbox, _topic(mail))
+        for mail in own
+        if mail.customer and mail.reply_to and not mail.aside
+    }
+    named = {link(address, reference) for address in people for reference in references}
+    return named | topics | set(map(open_link, ids))
+
+
+def ids_of(reply: Reply) -> list[str]:
+    return [reply.message_id, *reply.known_as]
+
+
+def _original_id(mail: Mail) -> list[str]:
+    """Of the mail inside a forward, which is the one that its author knows."""
+    return mail.references[-1:] if mail.forwarded_by else []
+
+
+def _topic(mail: Mail) -> str:
+    # Mail that an earlier release stored has only its subject.
+    return mail.topic or subject_reference(mail.subject).removeprefix("subject:") or _NO_TOPIC
 
 
 def is_copy(mail: Mail, case: Case) -> bool:
@@ -53,6 +91,53 @@ def may_stay_closed(case: Case, mail: Mail) -> bool:
     return case.status in ANSWERED and answered and mail.customer == case.mail.customer
 
 
+def is_colleagues(mail: Mail) -> bool:
+    return Hold.COLLEAGUE in mail.holds
+
+
+def is_to_the_customer(case: Case, mail: Mail) -> bool:
+    return bool(case.mail.reply_to) and case.mail.reply_to in mail.to
+
+
+def is_aside(case: Case, mail: Mail) -> bool:
+    """A colleague writes in a customer's case."""
+    return is_colleagues(mail) and not is_colleagues(case.mail) and case.mail.customer != mail.customer
+
+
+def can_take_aside(case: Case, mail: Mail) -> bool:
+    """Nobody would read a remark in a case that is closed, or about to be. It then needs a case of its own."""
+    stays_open = case.status in UNANSWERED and not case.has_claim
+    return stays_open or (is_to_the_customer(case, mail) and Hold.DMARC_FAILED not in mail.holds)
+
+
+def add_mail(case: Case, mail: Mail) -> None:
+    """Any later mail from the inbox. A colleague's answer that is believed is kept as a reply, and not as a mail."""
+    if not is_aside(case, mail):
+        add_follow_up(case, mail)
+    elif not is_to_the_customer(case, mail):
+        _add_aside(case, mail, Happened.REMARKED, f"{mail.sender} has remarked on this case.")
+    elif any(mail.message_id in ids_of(reply) and reply.text == mail.text for reply in case.replies):
+        return  # it is known from the Sent folder
+    elif mail.authentic and mail.message_id and any(known.message_id in mail.references for known in case.mails):
+        reply = Reply(answers="", message_id=mail.message_id, to=mail.to + mail.cc, text=mail.text, by=mail.sender)
+        reply.at, reply.state, reply.references = mail.came_at, "sent", mail.references[-30:]
+        add_colleagues_reply(case, reply)
+    else:
+        detail = f"{mail.sender} seems to have written to the customer. If that settles it, reject this case."
+        _add_aside(case, mail, Happened.COLLEAGUE_WROTE, detail)
+
+
+def _add_aside(case: Case, mail: Mail, happened: Happened, detail: str) -> None:
+    case.mails.append(mail.model_copy(update={"aside": True, "only_thanks": False}))
+    if case.status in CLOSED or case.has_claim:
+        case.log(happened, by=mail.sender)
+        return
+    forged = " That mail failed DMARC, so it may be forged." * (Hold.DMARC_FAILED in mail.holds)
+    case.hold(Hold.COLLEAGUE, detail + forged)
+    case.log(happened, _voided(case), mail.sender)
+    _start_over(case)
+
+
 def add_follow_up(case: Case, mail: Mail) -> None:
     if mail.only_thanks and may_stay_closed(case, mail):
         case.mails.append(mail)
@@ -65,22 +150,35 @@ def add_follow_up(case: Case, mail: Mail) -> None:
     case.log(Happened.FOLLOW_UP, _voided(case))
     if mail.customer != case.mail.customer:
         case.customer_id, case.customer = "", None
+        _keep_in_the_loop(case, mail)
     case.mails.append(mail)
     if answer := next((r for r in case.replies if mail.message_id in r.references and r.at >= mail.came_at), None):
         answer.answers = mail.key  # a colleague was quicker than our poller
         _close_as_handled(case, answer)
-    elif case.status is Status.UNCONFIRMED:
-        case.move(Move.FOLLOW_UP_IN_DOUBT)  # it stays with the person who must settle it, and starts over after that
     else:
-        case.move(Move.FOLLOW_UP)
+        _start_over(case)
+
+
+def _keep_in_the_loop(case: Case, mail: Mail) -> None:
+    """The reply goes to whoever wrote last, which must not leave the one before without an answer unnoticed."""
+    earlier = case.mail.reply_to
+    if earlier and earlier != mail.reply_to and case.status not in CLOSED:
+        mail.copies = list(dict.fromkeys([earlier, *mail.copies]))
+        detail = f"It would go to {mail.reply_to}, who wrote last. A reply to all also reaches {earlier}."
+        case.hold(Hold.REPLY_TO_DIFFERS, detail)
+
+
+def _start_over(case: Case) -> None:
+    # In doubt it stays with the person who must settle it, and starts over after that.
+    case.move(Move.FOLLOW_UP_IN_DOUBT if case.status is Status.UNCONFIRMED else Move.FOLLOW_UP)
 
 
 def add_colleagues_reply(case: Case, reply: Reply) -> None:
     """Only a reply that names the newest mail closes the case. In any doubt a person looks, so no mail is lost."""
-    if any(known.message_id == reply.message_id for known in case.replies):
+    if any(reply.message_id in ids_of(known) for known in case.replies):
         return
     # A reply cannot answer a mail that came after it, though with a reused Message-ID it may seem to.
-    named = [mail for mail in case.mails if mail.came_at <= reply.at and _names(reply, mail)]
+    named = [mail for mail in case.mails if not mail.aside and mail.came_at <= reply.at and _names(reply, mail)]
     case.replies.append(reply := reply.model_copy(update={"answers": named[-1].key if named else ""}))
     if case.status in CLOSED or case.has_claim:
         case.log(Happened.ALSO_ANSWERED, by=reply.by, message_id=reply.message_id)
@@ -92,6 +190,8 @@ def add_colleagues_reply(case: Case, reply: Reply) -> None:
 
 
 def _names(reply: Reply, mail: Mail) -> bool:
+    if not set(_original_id(mail)).isdisjoint(reply.references):
+        return True
     # A mail without a Message-ID is found by its subject, which counts unless the reply names some other mail.
     return mail.message_id in reply.references if mail.message_id else not reply.references
 
@@ -112,19 +212,19 @@ def withdraw_claim(case: Case, message_id: str) -> None:
 def confirm_sent(case: Case, message_id: str) -> None:
     """Our reply is in Sent. That needs no filing, and proves that it went out; its absence would prove nothing."""
     for reply in case.replies:
-        if reply.message_id == message_id:
+        if message_id in ids_of(reply):
             reply.unfiled = ""
             if reply.state in ("claimed", "unconfirmed"):
-                case.log(Happened.SENT, f"to {', '.join(reply.to)}; found in Sent", message_id=message_id)
+                case.log(Happened.SENT, f"to {', '.join(reply.to)}; found in Sent", message_id=reply.message_id)
                 case.note_delivery(reply)
 
 
 def add_bounce(case: Case, message_id: str, detail: str) -> None:
     for reply in case.replies:
-        if reply.message_id != message_id or reply.state == "bounced":
+        if message_id not in ids_of(reply) or reply.state == "bounced":
             continue
         case.hold(Hold.BOUNCED, detail)
-        case.log(Happened.BOUNCED, detail, message_id=message_id)
+        case.log(Happened.BOUNCED, detail, message_id=reply.message_id)
         # If only a copy failed, the customer has the reply, and it must not be offered for sending again.
         only_a_copy = reply.to[0] not in detail.lower() and any(copy in detail.lower() for copy in reply.to[1:])
         reply.state = "bounced"

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import cast
 
 from redis import Redis, WatchError
 from redis.client import Pipeline
 
-from cases.conversation import add_follow_up, is_copy, link, links
+from cases.belonging import home_of
+from cases.conversation import add_mail, is_copy, is_open_link, link, links
 from cases.errors import LeaseLost, Refused
 from cases.events import TEACHING, Happened
 from cases.evidence import evidence_of
@@ -24,6 +27,7 @@ from cases.storage.packing import pack, unpack
 
 _CHUNK = 200
 _RANK_STEP = 1e10  # more seconds than any timestamp has, so urgency sorts before age
+_DROP_OWN_LINK = "if redis.call('HGET', KEYS[1], ARGV[1]) == ARGV[2] then redis.call('HDEL', KEYS[1], ARGV[1]) end"
 
 
 def stamp(case: Case) -> str:
@@ -69,22 +73,22 @@ class CaseStore:
             if any(is_copy(mail, case) for case in knowing_its_id):
                 pipe.sadd(keys.SEEN_MAIL, mail.key)  # it must stay a copy after its case is removed
                 return None
-            parents = self._linked(pipe, [link(person, id_) for id_ in reversed(mail.references)])
-            # Greylisting can deliver a follow-up before the mail that it follows.
-            children = [case for case in knowing_its_id if all(m.message_id != mail.message_id for m in case.mails)]
-            before = next(iter(parents + children), None)
-            if before:
+            if before := home_of(mail, partial(self._linked, pipe)):
                 pipe.watch(keys.case(before.id))  # type: ignore[no-untyped-call]
-                if not (before := self._peek(pipe, before.id)):
-                    raise WatchError  # removed this moment
+                found, before = before, self._peek(pipe, before.id)
+                if not before or (before.status, before.has_claim) != (found.status, found.has_claim):
+                    raise WatchError  # removed or moved on this moment, so the mail may belong elsewhere
                 case = before.model_copy(deep=True)
-                add_follow_up(case, mail)
+                add_mail(case, mail)
             else:
                 while pipe.exists(keys.case((case := Case(mailbox=mail.mailbox_name, mails=[mail])).id)):
                     pass
                 case.log(Happened.RECEIVED)
             pipe.multi()
-            pipe.set(keys.raw_mail(mail.key), pack(raw))
+            if case.mails[-1].key == mail.key:
+                pipe.set(keys.raw_mail(mail.key), pack(raw))
+            else:  # it is a colleague's reply
+                pipe.sadd(keys.SEEN_MAIL, mail.key)
             self._write(pipe, case, before)
             return case
 
@@ -171,6 +175,16 @@ class CaseStore:
             return case
 
         return atomically(self.redis, attempt, keys.case(case_id), keys.LINKS)
+
+    def add_missing_links(self, ids: Iterable[str]) -> None:
+        """For cases that were stored when `links` named fewer. Of two that claim a link, the first keeps it."""
+        for case_id in ids:
+            with suppress(ValueError, LookupError):  # a case that cannot be read keeps the links that it has
+                if case := self.peek(case_id):
+                    pipe = self.redis.pipeline(transaction=False)
+                    for name in links(case):
+                        pipe.hsetnx(keys.LINKS, name, case.id)
+                    pipe.execute()
 
     def unlink(self, unwanted: Callable[[str], bool]) -> None:
         for name, _ in self.redis.hscan_iter(keys.LINKS, count=1000):
@@ -301,9 +315,10 @@ class CaseStore:
         add_entries(pipe, list(evidence_of(case, before)) if before else [])
         had, has = links(before) if before else set(), links(case)
         for new_link in has - had:
-            pipe.hset(keys.LINKS, new_link, case.id)
+            # An open link stays with its first case, or anyone could take it over by reusing a Message-ID.
+            (pipe.hsetnx if is_open_link(new_link) else pipe.hset)(keys.LINKS, new_link, case.id)
         for old_link in had - has:
-            pipe.hdel(keys.LINKS, old_link)
+            pipe.eval(_DROP_OWN_LINK, 1, keys.LINKS, old_link, case.id)  # a later case may have it now
         if case.finished:
             pipe.zadd(keys.CLOSED, {case.id: case.last_activity.timestamp()})
             if not (before and before.finished and before.run == case.run):

@@ -9,6 +9,7 @@ from backends.encoders.inference import embed
 from backends.language import detect_language
 from basics.sentences import sentences, tidy
 from basics.text import one_line
+from cases.conversation import is_colleagues
 from cases.holds import Hold, Trait, having
 from cases.model import Case, Mail
 from graph.context import Context
@@ -32,7 +33,8 @@ def read(state: State, runtime: Runtime[Context]) -> State:
     case = runtime.context.records.get(state["case_id"])
     if case.mail.automated_because and Hold.NO_AUTO_REPLY not in case.holds:
         return {"ignored_because": case.mail.automated_because}
-    mails = case.unanswered
+    # A colleague may have started the thread. Once a customer writes in it, only their words are answered.
+    mails = [mail for mail in case.unanswered if is_colleagues(case.mail) or not is_colleagues(mail)]
     said = [what_was_said(mail.subject, mail.text, runtime.context.policy.own_rules.phrases) for mail in mails]
     subject = said[0].subject
     # A follow-up's own subject may be where it says "refund".

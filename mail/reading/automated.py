@@ -51,7 +51,7 @@ class _Signs:
         self.subject = untagged(decode_words(str(headers.get("Subject", ""))[:1000])).lower()
         self.local = sender.rpartition("@")[0] or self.value("From").strip('<>"( )')
         self.submitted = re.split(r"[;( ]", self.value("Auto-Submitted"))[0]
-        self.generated = self.submitted.startswith("auto") and self.submitted != "auto-forwarded"
+        self.generated = self.submitted.startswith("auto") and not self.passed_on_by_a_rule()
         self.no_return_path = self.value("Return-Path").replace(" ", "") in ("<>", "<<>>")
         self.in_thread = bool(self.value("In-Reply-To") or self.value("References"))
         self.passed_on = bool(FORWARD_SUBJECT.match(self.subject) or REPLY_SUBJECT.match(self.subject))
@@ -64,6 +64,21 @@ class _Signs:
 
     def has(self, *names: str) -> bool:
         return any(self.value(name) not in _NEGATIVE for name in names)
+
+    def recipients(self) -> list[str]:
+        return [address for name in ("To", "Cc") for _, address in addresses(self.headers, name)]
+
+    def passed_on_by_a_rule(self) -> bool:
+        """Exchange calls a person's mail auto-generated once an inbox rule has forwarded or redirected it."""
+        if self.submitted != "auto-generated":
+            return self.submitted == "auto-forwarded"
+        # Its absence notices come from a rule too, but from the sender's own, and they are no forwards.
+        owners = [address for _, address in addresses(self.headers, "X-MS-Exchange-Inbox-Rules-Loop")[:10]]
+        return self.has("Resent-From") or any(
+            (self.ours.owns(owner) or self.ours.is_colleague(owner) or owner in self.recipients())
+            and (owner != self.sender or FORWARD_SUBJECT.match(self.subject))
+            for owner in owners
+        )
 
     def report(self) -> Verdict | None:
         content_type = self.value("Content-Type")
@@ -260,7 +275,8 @@ class _Signs:
         return None
 
     def doubt(self) -> str:
-        if self.suppressed:
+        # An alias may be an Exchange distribution list, which adds this header to everybody's mail.
+        if self.suppressed and not any(map(self.ours.is_alias, self.recipients())):
             return "Its sender asks for no automatic replies."
         signs = (
             self.from_a_server() and not re.fullmatch("admin(istrator)?", self.local),

@@ -23,6 +23,7 @@ __all__ = [
     "decode_words",
     "header_key",
     "is_address",
+    "is_cut_short",
     "mail_key",
     "message_ids",
     "read_headers",
@@ -37,7 +38,7 @@ _ADDRESS = re.compile(r"[^\s@<>(),;:\"\\\[\]]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){0
 _TOKEN = re.compile(
     r'"(?:[^"\\]|\\.){0,500}+"|\((?:[^()]|\([^()]*+\))*+\)|<[^<>]*+>|=\?[^?\s]{1,60}\?\w\?[^?@<]*+\?=|[^\s"(<,;:]++|\S'
 )
-_MAX_ADDRESS_TEXT = 30_000
+_MAX_ADDRESS_TEXT = 60_000
 _MAX_GUESSED_FIELDS = 10
 
 
@@ -77,9 +78,21 @@ def is_address(text: str) -> bool:
 
 def addresses(headers: Message, name: str) -> list[tuple[str, str]]:
     """(display name, address) for each usable address in the header."""
-    value = one_line(",".join(map(str, headers.get_all(name, [])))[:_MAX_ADDRESS_TEXT])
+    value = _joined(headers, name)
+    if len(value) > _MAX_ADDRESS_TEXT:  # at a comma, since half an address may be somebody else's
+        value = value[:_MAX_ADDRESS_TEXT].rsplit(",", 1)[0]
+    value = one_line(value)
     # Some programs encode the whole field, address and all.
     return _mailboxes(value) or _mailboxes(decode_words(value))
+
+
+def is_cut_short(headers: Message, name: str) -> bool:
+    """Whether `addresses` leaves some out."""
+    return len(_joined(headers, name)) > _MAX_ADDRESS_TEXT
+
+
+def _joined(headers: Message, name: str) -> str:
+    return ",".join(map(str, headers.get_all(name, [])))
 
 
 def _mailboxes(value: str) -> list[tuple[str, str]]:

@@ -10,17 +10,20 @@ from mail.reading.attachments import carrying_the_point
 from mail.reading.automated import Verdict, judge
 from mail.reading.body import Body, read_body
 from mail.reading.bounces import read_bounce
+from mail.reading.forwards import Original, original_in
 from mail.reading.gestures import REACTION, is_reaction, why_no_request
 from mail.reading.headers import decode_words, mail_key, message_ids, read_headers
-from mail.reading.mime import MAX_PARTS, PastLimit, read_parts
+from mail.reading.mime import MAX_PARTS, Part, PastLimit, read_parts
 from mail.reading.notices import untagged, without_notices
-from mail.reading.quote_marks import REPLY_SUBJECT
-from mail.reading.quotes import has_words, new_text
+from mail.reading.quote_marks import FORWARD_SUBJECT, REPLY_SUBJECT
+from mail.reading.quotes import has_words, new_text, quotes_a_mail_by
 
 MAX_BYTES = 50 * 1024 * 1024
 MAX_NEW_TEXT = 100_000
 
 _MAX_REFERENCES = 500
+_MAX_PREFIXES = 20
+_SHORTEST_NOTICE = 15  # characters; a shorter one could stand in any mail
 
 
 def parse_headers(raw: bytes, ours: Ours, problem: str = "") -> Mail:
@@ -51,17 +54,24 @@ def _parse(raw: bytes, ours: Ours) -> Mail:
     text = own
     if body.forwarded and not has_words(own):
         text = new_text("\n\n".join([own, *body.forwarded])[: 2 * MAX_NEW_TEXT], "Fwd:", in_thread=False)
-    mail.text = text[:MAX_NEW_TEXT]
-    mail.attachments = [file.name for file in body.attachments[:MAX_PARTS]]
 
     part_types = frozenset(part.type for part in root.walk(into_messages=False))
     bare = without_notices(own[:MAX_NEW_TEXT])
     verdict = judge(root.headers, ours, mail.sender, bare, part_types)
-    is_reply = bool(mail.references or REPLY_SUBJECT.match(subject))
-    if not verdict.because and is_reaction(root, bare, is_reply=is_reply) and not _has_files(body):
+    if _answers_us(mail, whole, own, ours):
+        mail.holds[Hold.WROTE_BACK.value] = "It quotes a mail of ours."
+    if _may_be_a_forward(root, mail, verdict, ours) and (original := original_in(root, body, subject, own, ours)):
+        _hand_to_its_author(mail, original, ours)
+        subject, verdict = untagged(mail.subject), Verdict(doubt=verdict.doubt)
+        body = Body(attachments=original.attachments, problem=body.problem or original.problem)
+        text = new_text(original.text, subject, in_thread=False)
+        bare = without_notices(text[:MAX_NEW_TEXT])
+    elif not verdict.because and is_reaction(root, bare, is_reply=mail.replying) and not _has_files(body):
         verdict = Verdict("notice", REACTION)
     elif instead := why_no_request(root, subject, bare):
         mail.holds[Hold.NO_REQUEST.value] = instead
+    mail.text = text[:MAX_NEW_TEXT]
+    mail.attachments = [file.name for file in body.attachments[:MAX_PARTS]]
     if verdict.kind == "bounce":
         mail.undelivered, mail.bounce_detail = read_bounce(root, mail.subject, whole)
 
@@ -73,6 +83,43 @@ def _parse(raw: bytes, ours: Ours) -> Mail:
     elif not has_words(text) and not names and not _says_something(subject):
         problem = problem or "It has no text."
     return _conclude(mail, verdict, problem)
+
+
+def _answers_us(mail: Mail, whole: str, own: str, ours: Ours) -> bool:
+    """By what it quotes, since a client may drop the thread headers and a relay may replace our Message-ID."""
+    notice, words = ("".join(text.replace(">", "").split()) for text in (ours.automatic_notice, whole[:MAX_NEW_TEXT]))
+    return (len(notice) >= _SHORTEST_NOTICE and notice in words) or quotes_a_mail_by(whole, own, ours.owns)
+
+
+def _may_be_a_forward(root: Part, mail: Mail, verdict: Verdict, ours: Ours) -> bool:
+    to_us = any(map(ours.owns, mail.to))
+    if verdict.kind == "own":  # somebody passed it on from another of our mailboxes
+        return to_us and "X-Triage-Reply" not in root.headers and bool(FORWARD_SUBJECT.match(untagged(mail.subject)))
+    for_the_team = to_us or not any(map(ours.is_outsider, mail.to))
+    return Hold.COLLEAGUE in mail.holds and not verdict.because and for_the_team
+
+
+def _hand_to_its_author(mail: Mail, original: Original, ours: Ours) -> None:
+    mail.forwarded_by, mail.note = mail.sender, original.note
+    mail.sender = mail.customer = mail.reply_to = original.address
+    mail.sender_name, mail.authentic = original.name, False
+    mail.subject = original.subject or FORWARD_SUBJECT.sub("", untagged(mail.subject), count=1).strip()
+    mail.topic, mail.references = _topic(mail.subject), original.ids or mail.references
+    copies = [*filter(ours.is_colleague, [mail.forwarded_by]), *mail.copies]
+    mail.copies = [address for address in dict.fromkeys(copies) if address != original.address]
+    for hold in (Hold.COLLEAGUE, Hold.ONLY_COPIED, Hold.NO_ADDRESS, Hold.REPLY_TO_DIFFERS, Hold.NO_REQUEST):
+        mail.holds.pop(hold, None)
+    mail.holds[Hold.FORWARDED.value] = f"It came from {mail.forwarded_by}, and the reply would go to {mail.reply_to}."
+
+
+def _topic(subject: str) -> str:
+    """A tag in brackets stays, since it may be an order's number."""
+    subject = untagged(subject)
+    for _ in range(_MAX_PREFIXES):
+        if not (prefix := REPLY_SUBJECT.match(subject) or FORWARD_SUBJECT.match(subject)):
+            break
+        subject = subject[: prefix.start(1)] + subject[prefix.end() :].lstrip()
+    return " ".join(subject.casefold().split())[:200]
 
 
 def _has_files(body: Body) -> bool:
@@ -91,6 +138,9 @@ def _from_headers(raw: bytes, headers: Message, ours: Ours) -> Mail:
     parties = read_parties(headers, ours)
     references = list(dict.fromkeys(message_ids(headers, "References") + message_ids(headers, "In-Reply-To")))
     del references[1:-_MAX_REFERENCES]
+    subject = decode_words(headers.get("Subject", "")[:4000])
+    if Hold.COLLEAGUE in parties.holds and (outsider := next(filter(ours.is_outsider, parties.to), "")):
+        parties.holds[Hold.NO_REQUEST.value] = f"A colleague wrote it to {outsider}."
     return Mail(
         key=mail_key(raw),
         sender=parties.sender,
@@ -100,7 +150,10 @@ def _from_headers(raw: bytes, headers: Message, ours: Ours) -> Mail:
         to=parties.to,
         cc=parties.cc,
         copies=parties.copies,
-        subject=decode_words(headers.get("Subject", "")[:4000]),
+        authentic=parties.authentic,
+        subject=subject,
+        topic=_topic(subject),
+        replying=bool(references or REPLY_SUBJECT.match(untagged(subject))),
         date=decode_words(headers.get("Date", "")[:100]),
         message_id=next(iter(message_ids(headers, "Message-ID")), ""),
         references=references,

@@ -1,6 +1,7 @@
 """The sender's new text, without the quoted history. When in doubt, text is kept."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
@@ -12,6 +13,8 @@ _BANNER_LENGTHS = range(40, 1000)
 _LONGEST_MARK = 400
 _LONGEST_OWN_QUOTE = 5  # lines
 _QUOTED = re.compile(r"[ \t]{0,8}[>＞](?!From |>> .{1,200} >>>\s?$|[=<_.]|>> \w+[.(=])")
+_SEARCHED_LINES = 400
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]{1,200}\w")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f"))
 
 
@@ -22,7 +25,7 @@ class _Piece:
 
 
 def new_text(text: str, subject: str, *, in_thread: bool) -> str:
-    if not _is_forward(text, subject):
+    if not is_forward(text, subject):
         is_reply = in_thread or bool(marks.REPLY_SUBJECT.match(subject))
         kept = "\n".join(_without_quotes(_Scanner(text, subject, is_reply).pieces(), is_reply))
         # With no words of the sender's own, what was quoted is the message.
@@ -30,10 +33,67 @@ def new_text(text: str, subject: str, *, in_thread: bool) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
 
 
-def _is_forward(text: str, subject: str) -> bool:
+def is_forward(text: str, subject: str) -> bool:
     # "VS:" marks a reply in Finnish, but a forward in Danish and Norwegian, whose Outlook writes "Fra:".
     nordic = subject[:3].lower() == "vs:" and re.search(r"(?m)^\*?Fra:", text)
     return bool(nordic or marks.FORWARD_SUBJECT.match(subject))
+
+
+@dataclass(frozen=True)
+class OldMail:
+    """A mail under its header lines, inside another's text."""
+
+    above: str
+    sender: str
+    reply_to: str
+    subject: str
+    below: str
+
+
+def old_mail_in(text: str) -> OldMail | None:
+    """The first, if it starts near the top."""
+    *head, rest = [*text.split("\n", _SEARCHED_LINES), ""][: _SEARCHED_LINES + 1]
+    scanner = _Scanner("\n".join(head), "", is_reply=True)
+    lines, bare = scanner.lines, scanner.bare
+    for start in range(len(lines)):
+        if _role(bare[start]) and (end := scanner.header_block(start)):
+            break
+    else:
+        return None
+    while end < len(lines) and bare[end - 1].endswith((",", ";", "<")) and marks.ADDRESS.search(bare[end]):
+        end += 1  # the last list of recipients was wrapped
+    fields: dict[str, str] = {}
+    name = ""
+    for line in bare[start:end]:
+        if (role := _role(line)) and (label := marks.LABEL.match(line)):
+            name = "reply-to" if label[1].lower() == "reply-to" else role
+            fields.setdefault(name, line[label.end() :].strip("* "))
+        elif not marks.LABEL.match(line):
+            fields[name] = f"{fields[name]} {line}".strip()
+    above, below = lines[:start], [*lines[end:], *rest.split("\n")]
+    while above and _is_title(bare[len(above) - 1]):
+        above.pop()
+    if scanner.quoted[start]:  # Apple Mail quotes what it forwards
+        below = [re.sub(r"^[ \t]{0,8}> ?", "", line) for line in below]
+    sender, reply_to, subject = (fields.get(name, "") for name in ("from", "reply-to", "subject"))
+    return OldMail("\n".join(above).strip(), sender, reply_to, subject, "\n".join(below).strip("\n"))
+
+
+def _is_title(line: str) -> bool:
+    return not line or any(mark.match(line) for mark in (marks.FORWARDED, marks.ORIGINAL, marks.CAPTION, marks.RULE))
+
+
+def quotes_a_mail_by(text: str, own_text: str, is_author: Callable[[str], bool]) -> bool:
+    """Whether the history under the sender's own text names such an address as the writer of a mail."""
+    own = set(own_text.split("\n"))
+    lines = [_bare(line) for line in text.split("\n", _SEARCHED_LINES)[:_SEARCHED_LINES] if line.rstrip() not in own]
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        # "Ann via Support" is a customer, behind our group's address.
+        if "@" in line and " via " not in line and any(map(is_author, _ADDRESS.findall(line.lower()))):
+            role = _role(line)
+            if role == "from" or (not role and marks.WROTE.search(f"{before} {line} {after}")):
+                return True
+    return False
 
 
 def has_words(text: str) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from backends.encoders.files import is_fetched
 from backends.encoders.inference import EMBEDDER
-from cases.conversation import link, may_stay_closed, subject_reference
+from cases.belonging import home_of
+from cases.conversation import may_stay_closed, subject_reference
 from cases.holds import Hold
 from cases.model import Case, Mail
 from cases.storage.store import CaseStore
@@ -17,7 +18,7 @@ from mail.reading.notices import untagged
 log = logging.getLogger(__name__)
 
 # These only speak against an automatic reply, and there will be none.
-_NO_MATTER = {Hold.WROTE_BACK, Hold.DEALT_WITH, Hold.NO_AUTO_REPLY, Hold.REPLY_TO_DIFFERS}
+_NO_MATTER = {Hold.WROTE_BACK, Hold.DEALT_WITH, Hold.NO_AUTO_REPLY, Hold.REPLY_TO_DIFFERS, Hold.ONLY_COPIED}
 
 
 def says_more_than_a_reaction(store: CaseStore, mail: Mail) -> bool:
@@ -29,7 +30,9 @@ def says_more_than_a_reaction(store: CaseStore, mail: Mail) -> bool:
 
 
 def _followed_up(store: CaseStore, mail: Mail) -> Case | None:
-    return next(iter(store.linked([link(mail.customer, id_) for id_ in reversed(mail.references)])), None)
+    """The sender's own case, as if a person had written the mail."""
+    case = home_of(mail.model_copy(update={"automated_because": ""}), store.linked) if mail.replying else None
+    return case if case and any(known.customer == mail.customer and not known.aside for known in case.mails) else None
 
 
 def only_thanks(store: CaseStore, mail: Mail, own_phrases: Sequence[str]) -> bool:

@@ -150,7 +150,8 @@ def _erase_case(store: CaseStore, person: Mentions, case_id: str, erased: Erased
     """False while a worker has it."""
 
     def is_about_them(case: Case) -> bool:
-        return all(_is_theirs(person, mail) or mail.kind in ("bounce", "feedback_report") for mail in case.mails)
+        mails = [mail for mail in case.mails if not mail.aside]
+        return all(_is_theirs(person, mail) or mail.kind in ("bounce", "feedback_report") for mail in mails)
 
     with leased(store.redis, case_id) as lease:
         if lease is None:
@@ -174,8 +175,11 @@ def _take_out(person: Mentions, case: Case) -> None:
     """From another person's case. It gets a new run, because its checkpoints hold the old text."""
     decided, reply_to = case.decision, case.mail.reply_to
     for index, mail in enumerate(case.mails):
+        if mail.forwarded_by == person.address:
+            mail.forwarded_by, mail.note = ERASED, ""
         if _is_theirs(person, mail):
-            case.mails[index] = Mail(key=mail.key, received_at=mail.received_at, text=ERASED)
+            case.mails[index] = Mail(key=mail.key, received_at=mail.received_at, text=ERASED, aside=mail.aside)
+        if _is_theirs(person, mail) and not mail.aside:
             case.topic = case.summary = ""
             case.requests, case.customer, case.customer_id = [], None, ""
     for reply in case.replies:
