@@ -1,5 +1,6 @@
 """The customer's mail inside a colleague's forward, whether it stands in the text or is attached."""
 
+import re
 from dataclasses import dataclass, field
 from email.message import Message
 
@@ -61,8 +62,7 @@ def _inline(text: str, note: str, files: list[Attachment], ours: Ours) -> Origin
             break
         note, text = f"{note}\n\n{old.above}".strip()[:_MAX_NOTE], old.below
         headers = Message()
-        headers["From"] = old.sender.replace("[mailto:", "<").replace("]", ">").replace("<mailto:", "<")
-        headers["Reply-To"] = old.reply_to
+        headers["From"], headers["Reply-To"] = _unlinked(old.sender), _unlinked(old.reply_to)
         name, address = _author(headers, ours)
         if ours.is_outsider(address):
             # A robot's mail is only what the colleague asks about.
@@ -71,6 +71,12 @@ def _inline(text: str, note: str, files: list[Attachment], ours: Ours) -> Origin
         if not address:  # a bare name may be the customer's, and then the mail below it is not
             break
     return None
+
+
+def _unlinked(line: str) -> str:
+    """Outlook writes an address as "[mailto:a@b]", or with its link behind it."""
+    line = re.sub(r"(@[\w.-]+) ?<mailto:[^<>]*>", r"\1", line[:1000])
+    return re.sub(r"[\[<](?:mailto:)?([^\s<>\[\]@]+@[\w.-]+) ?[\]>]", r"<\1>", line)
 
 
 def _author(headers: Message, ours: Ours) -> tuple[str, str]:

@@ -93,7 +93,7 @@ def test_each_distinct_mail_has_one_outcome_whatever_its_message_id(office):
     reused_id = first((QUESTION[0], "Another matter altogether."), **dated)
     deliveries = [no_id, b"Received: again\r\n" + no_id, first(**dated), through_a_group, reused_id, reused_id]
     assert [office.receive(raw) is not None for raw in deliveries] == [True, False, True, False, True, False]
-    assert len(office.cases()) == 3
+    assert sum(len(case.mails) for case in office.cases()) == 3
 
 
 @pytest.mark.parametrize("message_id", [FIRST, None])

@@ -58,7 +58,7 @@ def test_mail_that_is_not_ours_to_answer_is_held(arrive, smtp):
     cases = {case.mail.sender.partition("@")[0]: case for case in arrive(*(reported(start)[0] for start in starts))}
     for name, hold in {"theo": "colleague", "nora": "only_copied", "ses": "wrote_back", "nohdr": "wrote_back"}.items():
         assert cases[name].status == "parked" and hold in cases[name].holds
-    assert (smtp.mails, cases["theo"].draft, cases["theo"].ticket) == ([], "", None)
+    assert (smtp.mails, cases["theo"].sources, cases["theo"].ticket) == ([], [], None)
 
 
 @pytest.mark.parametrize("address", [ADDRESS, ""])
