@@ -42,6 +42,8 @@ def _candidates(mail: Mail, linked: Linked) -> Iterator[Case]:
     if mail.topic and mail.customer and mail.reply_to:
         named = topic_link(mail.customer, mail.reply_to, mail.mailbox_name, mail.topic)
         yield from (case for case in linked([named]) if _goes_on(case, mail))
+    if mail.replying and not is_colleagues(mail):
+        yield from (case for case in _on_its_subject(mail, mail.copies, linked) if _was_copied(mail.customer, case))
 
 
 def in_its_thread(mail: Mail, linked: Linked) -> list[Case]:
@@ -57,8 +59,13 @@ def _about(mail: Mail, linked: Linked) -> Iterator[Case]:
     found = in_its_thread(mail, linked)
     yield from (case for case in found if is_to_the_customer(case, mail))
     yield from (case for case in found if is_aside(case, mail) or case.status not in CLOSED)
-    named = [topic_link(to, to, mail.mailbox_name, mail.topic) for to in mail.to[:_MOST_RECIPIENTS] if mail.topic]
-    yield from (case for case in linked(named) if _is_recent(case, mail))
+    yield from _on_its_subject(mail, mail.to, linked)
+
+
+def _on_its_subject(mail: Mail, recipients: list[str], linked: Linked) -> list[Case]:
+    """Those people's recent cases."""
+    named = [topic_link(to, to, mail.mailbox_name, mail.topic) for to in recipients[:_MOST_RECIPIENTS] if mail.topic]
+    return [case for case in linked(named) if _is_recent(case, mail)]
 
 
 def _was_copied(address: str, case: Case) -> bool:

@@ -133,6 +133,8 @@ def read_parties(headers: Message, ours: Ours) -> Parties:
         holds[Hold.ONLY_COPIED.value] = f"It is to {', '.join(addressed[:3])}{' and others' * (len(addressed) > 3)}."
     if len(copies) > MAX_COPIES or is_cut_short(headers, "To") or is_cut_short(headers, "Cc"):
         holds[Hold.MANY_COPIES.value] = f"Only the first {min(len(copies), MAX_COPIES)} would get a copy."
+    # A group's own signature says nothing about the sender whom it names.
+    direct = len(addresses(headers, "From")) == 1 and not through_our_group(headers, ours)
     return Parties(
         sender=sender,
         sender_name=reply_name if relayed else name,
@@ -141,6 +143,6 @@ def read_parties(headers: Message, ours: Ours) -> Parties:
         to=to,
         cc=cc,
         copies=copies[:MAX_COPIES],
-        authentic=Hold.DMARC_FAILED not in holds and passed_dmarc(headers, ours.mail_servers, sender),
+        authentic=direct and Hold.DMARC_FAILED not in holds and passed_dmarc(headers, ours.mail_servers, sender),
         holds=holds,
     )

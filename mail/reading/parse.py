@@ -60,7 +60,9 @@ def _parse(raw: bytes, ours: Ours) -> Mail:
     verdict = judge(root.headers, ours, mail.sender, bare, part_types)
     if _answers_us(mail, whole, own, ours):
         mail.holds[Hold.WROTE_BACK.value] = "It quotes a mail of ours."
-    if _may_be_a_forward(root, mail, verdict, ours) and (original := original_in(root, body, subject, own, ours)):
+    original = original_in(root, body, subject, own, ours) if _may_be_a_forward(root, mail, verdict, ours) else None
+    # A mail to the very person whom it quotes is an answer, unless its subject says otherwise.
+    if original and (original.address not in mail.to or FORWARD_SUBJECT.match(subject)):
         _hand_to_its_author(mail, original, ours)
         subject, verdict = untagged(mail.subject), Verdict(doubt=verdict.doubt)
         body = Body(attachments=original.attachments, problem=body.problem or original.problem)

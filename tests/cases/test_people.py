@@ -110,6 +110,7 @@ def test_what_a_colleague_tells_a_customer_files_no_bug_and_is_not_answered_late
     [
         ("mx.example.com", {"Authentication_Results": PASSED}, "handled"),
         ("mx.example.com", {}, "queued"),
+        ("mx.example.com", {"Authentication_Results": PASSED, "X_BeenThere": ADDRESS}, "queued"),
         ("", {"Authentication_Results": PASSED}, "queued"),
         ("mx.example.com", {"Authentication_Results": PASSED.replace("pass", "fail")}, "queued"),
         ("mx.example.com", {"Authentication_Results": PASSED.replace("=example.com", "=other.example")}, "queued"),
@@ -117,7 +118,7 @@ def test_what_a_colleague_tells_a_customer_files_no_bug_and_is_not_answered_late
         ("mx.example.com", {"Authentication_Results": PASSED, "In_Reply_To": None}, "queued"),
         ("mx.example.com", {"Authentication_Results": PASSED, "To": ADDRESS, "Cc": MAYA}, "queued"),
     ],
-    ids=["vouched for", "no verdict", "no server named", "fails", "other domain", "other server", "no id", "to us"],
+    ids=["vouched for", "no verdict", "group", "none named", "fails", "other domain", "other server", "no id", "to us"],
 )
 def test_only_an_answer_that_our_server_vouches_for_closes_the_case(office, servers, headers, status):
     office.restart(trusted_mail_servers=servers)
@@ -153,9 +154,10 @@ def test_on_an_answered_case_a_remark_gets_a_case_and_an_answer_is_only_noted(of
     assert office.receive(in_thread(MAYA, "It does not work.")).id == answered.id
 
 
-def test_a_copied_person_does_not_take_the_first_writers_answer_away(office, smtp):
+@pytest.mark.parametrize("headers", [{}, {"In_Reply_To": None, "Cc": MAYA}], ids=["by its id", "by its subject"])
+def test_a_copied_person_does_not_take_the_first_writers_answer_away(office, smtp, headers):
     office.receive(first(Cc=SAM))
-    case = office.handle(in_thread(SAM, "For last year too."))
+    case = office.handle(in_thread(SAM, "For last year too.", **headers))
     assert (case.status, len(case.mails), case.mail.copies, smtp.mails) == ("parked", 2, [MAYA], [])
 
 

@@ -24,7 +24,7 @@ def test_a_batch_outlives_ctrl_c_and_a_killed_worker(office, triage, ollama):
     office.restart(model_profile="capable")  # a small model is not asked about held mail
     triage.values["model_profile"] = "capable"
     ollama.answer = lambda _: 404
-    cases = [office.handle(make_mail(BILLING)) for _ in range(3)]
+    cases = [office.handle(make_mail(BILLING, f"c{n}@x.example")) for n in range(3)]
     ollama.requests.clear()
     hanging = threading.Event()
     ollama.answer = lambda request: hanging.set() if len(ollama.requests) == 2 else sensible_answer(request)

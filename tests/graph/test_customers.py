@@ -71,7 +71,7 @@ def test_an_unknown_payer_waits_for_an_id_and_provide_resumes_the_case(office, o
 
 
 def test_a_reviewer_can_answer_reject_or_redraft_instead(office, smtp):
-    answered, rejected, redrafted = (office.handle(make_mail(BILLING, STRANGER)) for _ in range(3))
+    answered, rejected, redrafted = (office.handle(make_mail(BILLING, f"c{n}@x.example")) for n in range(3))
     office.reviewer().reply(answered, "Which account is it?")
     office.reviewer().reject(rejected)
     office.reviewer().redraft(redrafted, "Ask for the invoice number.")

@@ -71,7 +71,7 @@ def snapshot(redis):
 
 def test_an_unchanged_installation_reports_no_change_and_stores_nothing(office, smtp):
     ann = office.reviewer()
-    answered, own_text, noted, corrected = (office.handle(make_mail(BILLING)) for _ in range(4))
+    answered, own_text, noted, corrected = (office.handle(make_mail(BILLING, f"c{n}@x.example")) for n in range(4))
     ann.approve(answered)
     ann.reply(own_text, "We have refunded it.")
     ann.redraft(noted, "Say that we are sorry.")
@@ -112,7 +112,7 @@ def test_a_new_article_shows_in_a_dry_run_and_applying_it_leaves_the_case_with_i
 
 def test_applying_skips_what_people_decided_and_says_why(office, smtp):
     ann = office.reviewer()
-    refused, noted = office.handle(make_mail(BILLING)), office.handle(make_mail(BILLING))
+    refused, noted = office.handle(make_mail(BILLING)), office.handle(make_mail(BILLING, "tom@x.example"))
     smtp.at_rcpt.append("550 no")
     ann.reply(refused, "My own words.")
     ann.redraft(noted, "Say that we are sorry.")
@@ -235,7 +235,7 @@ def test_a_send_is_retried_only_if_it_failed_for_a_passing_reason(office, smtp):
     lasting = office.handle(make_mail(QUESTION))
     office.restart(retry_seconds=0.001)
     smtp.at_rcpt += ["451 try later"] * 6
-    passing = office.handle(make_mail(QUESTION))
+    passing = office.handle(make_mail(QUESTION, "tom@x.example"))
     office.skip_back_off(passing)
     assert list(office.settle(passing).holds) == list(lasting.holds) == ["send_failed"]
     tick(office, "retry")

@@ -100,9 +100,10 @@ def test_a_forward_from_another_of_our_mailboxes_is_not_ignored_as_our_own():
         ("Fwd: Export", BLOCK.replace(NORA, "no-reply@bank.example"), {}),
         ("FW: Export", f"From: Ann Lee\nSent: {WHEN}\nSubject: Re: Export\n\nSee below.\n\n{BLOCK}", {}),
         ("RE: Export", BLOCK, {}),
+        ("Export", BLOCK, {"To": f"{NORA}, {ADDRESS}"}),
         ("Fwd: Export", BLOCK, {"To": "vendor@other.example", "Cc": ADDRESS}),
     ],
-    ids=["a robot's mail", "no address", "a reply", "to somebody else"],
+    ids=["a robot's mail", "no address", "a reply", "a reply with no prefix", "to somebody else"],
 )
 def test_otherwise_it_stays_the_colleagues(subject, text, headers):
     mail = read((subject, f"{NOTE}\n\n{text}"), sender=THEO, **headers)
