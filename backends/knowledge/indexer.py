@@ -4,6 +4,7 @@ import fcntl
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from backends.knowledge.folder import scan
@@ -41,6 +42,7 @@ class Indexer:
             self._process = subprocess.Popen(
                 self._command, stdin=quiet, stdout=quiet, stderr=quiet, pass_fds=[mark.fileno()]
             )
+        threading.Thread(target=self._process.wait, daemon=True).start()  # or it would stay behind as a zombie
         return True
 
     def forget_failure(self) -> None:
