@@ -1,11 +1,23 @@
-"""Kombu's Redis transport, with connections that follow a failover. Otherwise no wake-up is queued after one."""
+"""Kombu's Redis transport, made to follow a failover and to run on Redis 6.0."""
+
+import time
 
 from kombu.transport import redis as stock
 
 from cases.storage.connection import following_failover
 
 
+class QoS(stock.QoS):  # type: ignore[misc]
+    def restore_visible(self, start: int = 0, num: int = 10, interval: int = 10) -> None:
+        """Kombu's own needs Redis 6.2, or no worker starts. This takes no lock: a wake-up may be doubled."""
+        with self.channel.conn_or_acquire() as client:
+            before = time.time() - self.visibility_timeout
+            for tag in client.zrangebyscore(self.unacked_index_key, 0, before, start, num or -1):
+                self.restore_by_tag(tag, client)
+
+
 class Channel(stock.Channel):  # type: ignore[misc]
+    QoS = QoS
     connection_class = following_failover(stock.Channel.connection_class)
     connection_class_ssl = following_failover(stock.Channel.connection_class_ssl)
 

@@ -15,7 +15,7 @@ from tests.support.basics import BILLING, make_mail
 from tests.support.office import Office
 from tests.support.redis_front import AsRedis60, RedisFront, error
 from tests.support.redis_server import RedisServer
-from worker.queues import FAST, Waker
+from worker.queues import FAST, Waker, make_app
 from worker.setup.settings_file import validated
 
 
@@ -31,6 +31,19 @@ def test_mail_is_answered_on_redis_6_0(redis_server, values):
         assert (office.settle(case).status, old.refused) == ("sent", [])
         with pytest.raises(ResponseError):
             redis.zadd("scores", {"a": 1}, gt=True)
+
+
+def test_a_worker_can_take_and_restore_wake_ups_on_redis_6_0(redis_server):
+    with RedisFront(redis_server, AsRedis60(redis_server)) as front:
+        Waker(front.url).case("a")
+        with make_app(front.url).connection_for_read() as broker:
+            channel = broker.default_channel
+            assert channel.basic_get(FAST)
+            channel.qos.restore_visible(num=None)
+            assert redis_server.client.llen(FAST) == 0
+            channel.qos.visibility_timeout = -1
+            channel.qos.restore_visible()
+            assert redis_server.client.llen(FAST) == 1
 
 
 def test_scores_and_expiries_move_one_way_and_nothing_is_added(redis_server):
