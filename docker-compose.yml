@@ -73,7 +73,7 @@ services:
     command: [work, --queue, fast]
     healthcheck:
       <<: *health
-      test: [CMD, triage, status, fast-workers, fast-queue, smtp]
+      test: [CMD, triage, status, fast-workers, outside-workers, fast-queue, smtp]
 
   worker-model:
     <<: *triage

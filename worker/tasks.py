@@ -129,7 +129,7 @@ def _serve(settings: Settings, queue: str, services: Callable[[Settings, Redis],
     def learn() -> None:
         for mailbox in clients().each_mailbox():
             mailbox.autonomy.keep_books()
-        learn_from_decisions(CaseStore(redis), clients().docs)
+        learn_from_decisions(CaseStore(redis), {m.settings.mailbox_name: m.docs for m in clients().each_mailbox()})
 
     def notice_edits() -> None:
         for docs in {mailbox.docs for mailbox in clients().each_mailbox()}:

@@ -15,6 +15,7 @@ from cases.holds import Hold
 from cases.model import SYSTEM, Case, Decision, Grounds, Reply, Status
 from cases.records import Records
 from graph.context import Context
+from graph.nodes.consulting import require_current_articles
 from graph.state import State
 from mail.compose import Outgoing, compose_reply
 from mail.transport.outbox import OnlyAscii, OutcomeUnknown
@@ -31,17 +32,19 @@ def send(state: State, runtime: Runtime[Context]) -> State:
     if team.mode == "review" and not decision:
         raise NeedsPerson(Hold.REVIEW_MODE, "")
 
-    def require_earned() -> None:
+    def require_grounds() -> None:
         if team.mode == "earned" and not decision:
             grounds = Grounds.model_validate(state["grounds"]) if state.get("grounds") else None
             for hold, why in context.autonomy.holds(state["case_id"], grounds).items():
                 raise NeedsPerson(hold, why)
+        if not decision:
+            require_current_articles(state, context)
 
     def last_call() -> None:
         context.gate.last_call()
-        require_earned()  # the topic may have been withdrawn while the mail server kept us waiting
+        require_grounds()  # the topic may have been withdrawn while the mail server kept us waiting
 
-    require_earned()  # before it takes a place under any limit
+    require_grounds()  # before it takes a place under any limit
     case = context.records.get(state["case_id"])
     context.gate.admit(case, automatic=not decision)
     # The first reports of an incident are filed before anyone knows that it is one.

@@ -145,6 +145,7 @@ def _model_queue(redis: Redis) -> Verdict:
 
 _OUR_PARTS: dict[str, tuple[str, Callable[[Redis], Verdict]]] = {
     "fast-workers": (INTAKE, partial(_alive, part="fast-worker", what="A fast worker", command="work")),
+    "outside-workers": ("sending", partial(_alive, part="outside-worker", what="An outside worker", command="work")),
     "fast-queue": (INTAKE, _fast_queue),
     "model-worker": (THE_MODEL, partial(_alive, part="model-worker", what="The model worker", command="work")),
     "model-queue": (THE_MODEL, _model_queue),
@@ -212,6 +213,7 @@ def _figures(store: CaseStore) -> Figures:
     paused = current_pause(redis)
     queues = {
         "fast": redis.llen(FAST) + redis.llen(EXPRESS),
+        "outside": redis.zcount(keys.DUE_OUTSIDE, "-inf", time.time() + 10),
         "model": store.model_queue_length(),
         "sending": counts[Status.SENDING],
         "person": store.needing_person_count(),

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from redis import RedisError
@@ -19,11 +19,12 @@ from judgement.learned.teaching import Exchange, lesson_from, lesson_id
 
 log = logging.getLogger(__name__)
 
-_SECONDS = 2.0  # a round takes up a fast worker
+_SECONDS = 2.0  # a round takes up an outside worker
 _MOST_CASES = 100
 
 
-def learn_from_decisions(store: CaseStore, docs: KnowledgeBase) -> None:
+def learn_from_decisions(store: CaseStore, docs: KnowledgeBase | Mapping[str, KnowledgeBase]) -> None:
+    """`docs` may go by mailbox. A case whose mailbox is not among them teaches nothing."""
     deadline = time.monotonic() + _SECONDS
     cases = store.redis.zrange(keys.LESSONS_OWED, 0, _MOST_CASES - 1, withscores=True)
     for owed, score in cast(list[tuple[bytes, float]], cases):
@@ -31,9 +32,11 @@ def learn_from_decisions(store: CaseStore, docs: KnowledgeBase) -> None:
         with leased(store.redis, case_id := owed.decode()) as lease:
             if lease:
                 try:
-                    Lessons(store.redis).put(lessons_of(case, docs) if (case := store.peek(case_id)) else [])
+                    case = store.peek(case_id)
+                    own = docs.get(case.mailbox) if case and isinstance(docs, Mapping) else docs
+                    Lessons(store.redis).put(lessons_of(case, own) if case and isinstance(own, KnowledgeBase) else [])
                 except NeedsPerson:
-                    return  # the articles cannot be read just now, so it stays owed
+                    continue  # its articles cannot be read just now, so it stays owed
                 except RedisError:
                     raise
                 except Exception as error:  # one case must not hold up all that are behind it

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def sync_bugs(ledger: Ledger, settings: Settings, redis: Redis) -> None:
     if settings.all_in_shadow:
         return
-    # One at a time, so that a slow tracker takes up one fast worker at most.
+    # One at a time, so that a slow tracker takes up one worker at most.
     with leased(redis, "bug-sync") as lease:
         if lease is None:
             return

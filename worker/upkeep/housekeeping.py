@@ -22,7 +22,7 @@ from worker.setup.settings import Settings
 log = logging.getLogger(__name__)
 
 _MOST_CASES = 2000
-_SECONDS = 3.0  # for each of the two jobs: a round takes up a fast worker
+_SECONDS = 3.0  # for each of the two jobs: a round takes up an outside worker
 _DAY = 86_400
 
 

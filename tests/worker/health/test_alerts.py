@@ -9,7 +9,7 @@ from tests.support.webhook import Webhook
 from worker.health.alerts.watch import Watch
 
 MINUTE = 60
-PARTS = ("poller", "schedule", "fast-worker", "model-worker", "smtp", "model")
+PARTS = ("poller", "schedule", "fast-worker", "outside-worker", "model-worker", "smtp", "model")
 NOW, DIGEST, LATE = "Cases that need a person now", "Cases waiting for review", "Cases past their time limit"
 
 

@@ -24,7 +24,7 @@ from worker.setup.logs import LineFormatter
 @pytest.fixture
 def down(office):
     """The checks that are down, with every part alive."""
-    for part in ("poller", "schedule", "fast-worker", "model-worker"):
+    for part in ("poller", "schedule", "fast-worker", "outside-worker", "model-worker"):
         note_pulse(office.redis, part, 10**6)
     return lambda: {check.name: check.detail for check in read_status(office.redis, office.settings).problems()}
 
@@ -108,7 +108,10 @@ def test_only_the_named_checks_and_redis_decide_the_exit_status(office, triage):
     note_pulse(office.redis, "schedule", 60)
     assert triage("status", "schedule").returncode == 0
     everything = triage("status")
-    assert everything.returncode == 1 and "Unhealthy: imap, fast-workers, model-worker." in everything.stdout
+    assert (
+        everything.returncode == 1
+        and "Unhealthy: imap, fast-workers, outside-workers, model-worker." in everything.stdout
+    )
     gone = triage("status", "schedule", "--json", TRIAGE_REDIS_URL=f"redis://127.0.0.1:{free_port()}")
     assert gone.returncode == 1 and json.loads(gone.stdout)["problems"] == ["redis"]
     assert triage("status", "nonsense").returncode == 2
