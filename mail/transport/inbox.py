@@ -145,11 +145,11 @@ class Inbox:
             raise InboxError(f"{self._server} lists mail {uid} but did not hand it over.")
         return fetched
 
-    def starts(self, uids: list[int]) -> dict[int, Fetched]:
+    def starts(self, uids: list[int], size: int = _FIRST_BYTES) -> dict[int, Fetched]:
         """In one round trip. For most mails, that is all of them."""
         return {
-            uid: _fetched(uid, item, raw, whole=len(raw) != _FIRST_BYTES)  # Exchange only estimates sizes
-            for uid, item in self._fetch(uids, f"BODY.PEEK[]<0.{_FIRST_BYTES}>").items()
+            uid: _fetched(uid, item, raw, whole=len(raw) != size)  # Exchange only estimates sizes
+            for uid, item in self._fetch(uids, f"BODY.PEEK[]<0.{size}>").items()
             if (raw := _body(item)) is not None
         }
 

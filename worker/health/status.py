@@ -16,7 +16,7 @@ from cases.storage.format import require_format
 from cases.storage.health import Work, known_mailboxes, read_pulse
 from cases.storage.pause import Switch, current_pause, last_resume
 from cases.storage.store import CaseStore
-from worker.health.outside import INTAKE, OUTSIDE, THE_MODEL, Outside
+from worker.health.outside import INTAKE, OUTSIDE, SENDING, THE_MODEL, Outside
 from worker.queues import EXPRESS, FAST
 from worker.setup.logs import scrub
 from worker.setup.settings import Settings
@@ -145,7 +145,7 @@ def _model_queue(redis: Redis) -> Verdict:
 
 _OUR_PARTS: dict[str, tuple[str, Callable[[Redis], Verdict]]] = {
     "fast-workers": (INTAKE, partial(_alive, part="fast-worker", what="A fast worker", command="work")),
-    "outside-workers": ("sending", partial(_alive, part="outside-worker", what="An outside worker", command="work")),
+    "outside-workers": (SENDING, partial(_alive, part="outside-worker", what="An outside worker", command="work")),
     "fast-queue": (INTAKE, _fast_queue),
     "model-worker": (THE_MODEL, partial(_alive, part="model-worker", what="The model worker", command="work")),
     "model-queue": (THE_MODEL, _model_queue),

@@ -27,6 +27,7 @@ from mail.transport.imap_session import IdleBroke, InboxError, Throttled
 from mail.transport.inbox import Fetched, Inbox, open_inbox
 from worker.intake import positions
 from worker.intake.accounts import confirm_account
+from worker.intake.look_ahead import LookAhead
 from worker.intake.marks import note_marks
 from worker.intake.positions import cursor_name as cursor_name
 from worker.intake.sent_folder import SentFolder
@@ -64,6 +65,7 @@ class Poller:
         self._sent_folder, self._sent_folder_due = SentFolder(self._store, settings), 0.0
         self._idle_breaks, self._pause = 0, _FIRST_BACK_OFF
         self._fetch_failures: Counter[int] = Counter()
+        self._look_ahead = LookAhead()
         self._one_by_one_up_to = 0  # a batch with this UID failed
         self._checked: Inbox | None = None  # the connection on which the cursor's landmark was last looked for
 
@@ -149,6 +151,7 @@ class Poller:
             cursor = positions.from_the_top(stored, inbox, account)
             forget_sent_cursors(self._redis, self._name)
             self._fetch_failures.clear()
+            self._look_ahead = LookAhead()
             why = "The server renumbered or restored" if stored.account == account.id else "Another account now has"
             log.warning("%s%s %s; looking through it again.", self._in_log, why, folder)
         else:
@@ -176,6 +179,8 @@ class Poller:
     def _read_new_mail(self, inbox: Inbox, cursor: Cursor, account: Account) -> None:
         while uids := inbox.uids_after(cursor.uid):
             for batch in _batches(self._without_old_mail(inbox, cursor, uids), _BATCH):
+                if len(uids) > _BATCH and cursor.uid >= cursor.renumbered_up_to:
+                    self._take_urgent_first(inbox, cursor, account)
                 for uid, fetched in self._fetch(inbox, batch):
                     if fetched:
                         self._take_new(inbox, fetched, cursor, account)
@@ -185,6 +190,11 @@ class Poller:
             if cursor.uid < uids[-1]:
                 cursor.uid = uids[-1]
                 self._save(cursor)
+
+    def _take_urgent_first(self, inbox: Inbox, cursor: Cursor, account: Account) -> None:
+        for uid in self._look_ahead.urgent(inbox, cursor.uid):
+            if fetched := inbox.fetch(uid, MAX_BYTES):
+                self._take_new(inbox, fetched, cursor, account)
 
     def _note_progress(self, cursor: Cursor, uid: int, batch: list[int]) -> None:
         """Once a batch: after a crash its mails are read again, and the store knows them."""
