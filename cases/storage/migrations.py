@@ -6,11 +6,13 @@ nothing is left for it to do. A store records how many steps it has been through
 
 import logging
 import math
+import time
 from collections.abc import Callable
 from typing import cast
 
 from redis import Redis
 
+from cases.belonging import SAME_SUBJECT_FOR
 from cases.model import CLOSED, Status
 from cases.storage import keys
 from cases.storage.documents import from_document, is_current, to_document
@@ -48,4 +50,12 @@ def _rewrite_open_cases(redis: Redis) -> bool:
     return whole
 
 
-STEPS: list[Callable[[Redis], bool]] = [_rewrite_open_cases]
+def _link_recent_cases(redis: Redis) -> bool:
+    """So that a colleague, a person in copy or a mail on the same subject finds a case from before the upgrade."""
+    store, since = CaseStore(redis), time.time() - SAME_SUBJECT_FOR.total_seconds()
+    answered = store.ids(set(CLOSED) - {Status.IGNORED}, since)
+    store.add_missing_links([*reversed(store.ids(set(Status) - set(CLOSED))), *reversed(answered)])
+    return True
+
+
+STEPS: list[Callable[[Redis], bool]] = [_rewrite_open_cases, _link_recent_cases]
