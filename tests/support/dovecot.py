@@ -156,3 +156,33 @@ class Account:
         for path in (self.server.folder / "mail" / self.user).glob("dovecot*"):
             if "uidvalidity" not in path.name:
                 path.unlink()
+
+    def snapshot(self, folder):
+        """Returns a function that puts the account back as it is now, UIDVALIDITY and all."""
+        home = self.server.folder / "mail" / self.user
+        subprocess.run(["cp", "-a", home, folder / self.user], check=True)
+
+        def put_back():
+            shutil.rmtree(home)
+            subprocess.run(["cp", "-a", folder / self.user, home], check=True)
+
+        return put_back
+
+    def number_like(self, other):
+        """Before its first use: the same UIDVALIDITY as the other account's inbox."""
+        with other.client() as client:
+            uidvalidity = client.select_folder("INBOX", readonly=True)[b"UIDVALIDITY"]
+        home = self.server.folder / "mail" / self.user
+        for name in ("cur", "new", "tmp"):
+            (home / name).mkdir(parents=True)
+        (home / "dovecot-uidlist").write_text(f"3 V{uidvalidity} N1\n")
+        owner = home.parent.stat()
+        for path in (home, *home.iterdir()):
+            os.chown(path, owner.st_uid, owner.st_gid)
+
+    @contextmanager
+    def opened(self):
+        """The inbox, as a colleague's mail client has it."""
+        with self.client() as client:
+            client.select_folder("INBOX")
+            yield client
