@@ -2,6 +2,7 @@
 
 import imaplib
 import re
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -70,6 +71,8 @@ def _open(server: MailServer, token: Callable[[], str] | None) -> IMAPClient:
         client = IMAPClient(
             server.host, server.port, ssl=server.implicit_tls, ssl_context=server.tls_context(), timeout=TIMEOUT
         )
+        # imaplib ends an APPEND with a write of its own, which would wait 40 ms for the one before to be confirmed.
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     client.normalise_times = False
     try:
         with step(server, "STARTTLS"):

@@ -50,7 +50,8 @@ class Fetched:
 
     def is_of(self, mail: Mail) -> bool:
         """A restored server, or another account, may have given the mail's UID to a different one."""
-        return next(iter(message_ids(read_headers(self.raw), "Message-ID")), "") == mail.message_id
+        ids = message_ids(read_headers(self.raw), "Message-ID")
+        return ids[0] == mail.message_id if ids else not (self.whole and mail.message_id)  # a server may overlook it
 
 
 @contextmanager

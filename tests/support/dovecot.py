@@ -3,6 +3,7 @@ import os
 import pwd
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -136,6 +137,7 @@ class Account:
     @contextmanager
     def client(self):
         with IMAPClient("127.0.0.1", self.server.port, ssl=False, timeout=60) as client:
+            client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             client.login(self.user, PASSWORD)
             yield client
 

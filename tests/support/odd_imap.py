@@ -28,6 +28,8 @@ class OddImap(socketserver.ThreadingTCPServer):
 
     def finish_request(self, client, _):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self._port)) as dovecot:
+            for end in (client, dovecot):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while True:
                 for end in select.select([client, dovecot], [], [])[0]:
                     if not (data := end.recv(65536)):

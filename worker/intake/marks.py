@@ -29,12 +29,12 @@ def note_marks(mail: Mail, found: Fetched, inbox: Inbox) -> None:
 def dealt_with_since(inbox: Inbox, mail: Mail) -> str:
     """The same for a stored mail, which may also have left its folder."""
     assert mail.uid is not None
-    same_uids = inbox.select(mail.folder) == mail.uidvalidity
+    same_uids = (inbox.select(), inbox.folder.lower()) == (mail.uidvalidity, mail.folder.lower())
     found = _with_id(inbox, [mail.uid] if same_uids else [], mail)
     if not found and mail.message_id:  # the folder may have been renumbered, or the mail moved out and back
         found = _with_id(inbox, inbox.uids_with_id(mail.message_id)[-20:], mail)
     if not found:
-        return f"It is no longer in {mail.folder}." if same_uids or mail.message_id else ""
+        return f"It is no longer in {inbox.folder}." if same_uids or mail.message_id else ""
     return next(filter(None, map(dealt_with, found)), "")
 
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from email.utils import formatdate
@@ -31,7 +31,7 @@ from worker.intake.look_ahead import LookAhead
 from worker.intake.marks import note_marks
 from worker.intake.positions import cursor_name as cursor_name
 from worker.intake.sent_folder import SentFolder
-from worker.intake.storing import take_in
+from worker.intake.storing import MAX_STORED_BYTES, take_in
 from worker.intake.throttling import note_throttling, require_no_throttling
 from worker.queues import Waker
 from worker.setup.settings import Settings
@@ -45,6 +45,7 @@ _MAX_FETCH_FAILURES = 4
 _LONGEST_IDLE = 240.0  # servers and firewalls drop connections that are silent for longer
 _BATCH = 20  # mails a round trip; each may bring 256 KB
 _OLD_BATCH = 500
+_MOST_BOUNCES = 200
 _STORING = threading.Lock()  # mailboxes take turns, since a mail may be in several and they share the encoders
 
 
@@ -67,6 +68,7 @@ class Poller:
         self._fetch_failures: Counter[int] = Counter()
         self._look_ahead = LookAhead()
         self._one_by_one_up_to = 0  # a batch with this UID failed
+        self._bounces: deque[tuple[Mail, bytes]] = deque(maxlen=_MOST_BOUNCES)  # since Sent was last read
         self._checked: Inbox | None = None  # the connection on which the cursor's landmark was last looked for
 
     def run(self) -> NoReturn:
@@ -127,6 +129,8 @@ class Poller:
                     raise
                 log.warning("%sThe Sent folder was not read: %s", self._in_log, error)  # no reason to slow the intake
             else:
+                while self._bounces:  # the reply that one returns may have been found only now
+                    self._store_mail(*self._bounces.popleft())
                 cursor.backfill_since, cursor.backfilled_uid = None, 0
                 if since:
                     self._save(cursor)
@@ -270,6 +274,11 @@ class Poller:
     def _keep(self, inbox: Inbox, uid: int, mail: Mail, raw: bytes) -> None:
         mail.mailbox, mail.mailbox_name = self._settings.address, self._name
         mail.folder, mail.uidvalidity, mail.uid = inbox.folder, inbox.uidvalidity, uid
+        self._store_mail(mail, raw)
+        if mail.undelivered:
+            self._bounces.append((mail, raw[:MAX_STORED_BYTES]))
+
+    def _store_mail(self, mail: Mail, raw: bytes) -> None:
         with _STORING:
             take_in(self._store, self._waker, mail, raw, self._settings.hold_phrases)
 

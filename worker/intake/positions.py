@@ -26,10 +26,16 @@ def landmark_of(fetched: Fetched) -> Landmark:
     return Landmark(uid=fetched.uid, header_key=header_key(fetched.raw))
 
 
+def landmark_at(inbox: Inbox, uid: int) -> Landmark | None:
+    return next(map(landmark_of, inbox.headers([uid], IDENTIFYING)), None)
+
+
 def finds_landmark(inbox: Inbox, cursor: Cursor) -> bool | None:
     """None if there is no telling, as when that mail has been moved away."""
-    found = next(inbox.headers([cursor.landmark.uid], IDENTIFYING), None) if cursor.landmark else None
-    return found and landmark_of(found) == cursor.landmark
+    if not (known := cursor.landmark) or not (found := landmark_at(inbox, known.uid)):
+        return None
+    # It may have been taken from the whole mail, whose malformed headers the server reads otherwise than we do.
+    return found == known or header_key(inbox.start_of(known.uid) or b"") == known.header_key
 
 
 def counts_alike(inbox: Inbox, cursor: Cursor) -> bool:

@@ -22,7 +22,7 @@ from cases.storage.store import CaseStore
 from mail.reading.headers import read_headers
 from mail.transport.imap_session import InboxError
 from mail.transport.inbox import Inbox
-from worker.intake.positions import counts_alike, finds_landmark, landmark_of
+from worker.intake.positions import counts_alike, finds_landmark, landmark_at
 from worker.intake.sent_evidence import SentEvidence
 from worker.intake.sent_mail import read_sent, recipients_of
 from worker.setup.settings import Settings
@@ -80,7 +80,8 @@ class SentFolder:
         for sent in read_sent(inbox, uids):
             keep_lock()
             strangers += not self._evidence.take_note(inbox, sent) and sent.ours
-            cursor.landmark = landmark_of(sent.fetched)
+        if uids:
+            cursor.landmark = landmark_at(inbox, uids[-1])
         cursor.uid, cursor.folder = max([cursor.uid, *uids]), folder
         if cursor != stored:
             save_cursor(self._store.redis, name, cursor, self._mailbox)

@@ -34,6 +34,12 @@ def test_a_restored_server_that_gives_out_uids_again_loses_no_mail(read, account
     assert read() == ["a", "b", *later]
 
 
+def test_malformed_headers_in_the_newest_mail_do_not_look_like_a_restored_server(read, account, caplog):
+    read()
+    account.deliver(b"\xef\xbb\xbfSubject: a\r\nfolded without indent\r\n" + make_mail(Subject=None))
+    assert read() == read() and "looking through it again" not in caplog.text
+
+
 def test_another_mailbox_is_refused_though_it_numbers_alike_and_a_respelling_is_not(read, office, account, dovecot):
     read()
     account.deliver(mail("a"))

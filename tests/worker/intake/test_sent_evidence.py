@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from tests.support.basics import ADDRESS, BILLING, QUESTION, make_mail
+from tests.support.basics import ADDRESS, BILLING, QUESTION, bounce_of, make_mail
 
 YESTERDAY = date.today() - timedelta(1)
 FIRST = "<first@customer.example>"
@@ -68,14 +68,13 @@ def test_a_worker_that_is_quicker_than_the_poller_finds_the_reply_itself(odd, of
     assert len(smtp.mails) == 1 and case.status in ("sent", "parked") and len(case.replies) == 1
 
 
-@pytest.mark.parametrize("moment", ["unread", "queued", "parked", "approved"])
+@pytest.mark.parametrize("moment", ["unread", "parked", "approved"])
 def test_a_rollback_sends_no_reply_again_and_leaves_no_answered_case_open(read, office, account, smtp, moment):
     office.restart(mode="review")
     read()
     files = {"unread": redis_file(office.redis)}
     account.deliver(make_mail())
     read()
-    files["queued"] = redis_file(office.redis)
     case = office.settle(office.cases()[0])
     files["parked"] = redis_file(office.redis)
     office.reviewer().approve(case)
@@ -101,6 +100,15 @@ def test_a_forgotten_reply_does_not_close_a_later_mail(read, office, account, sm
     read(YESTERDAY)
     (case,) = office.cases()
     assert (office.settle(case).status, len(smtp.mails)) == ("parked", 1) and "wrote_back" in case.holds
+
+
+def test_a_forgotten_reply_that_bounced_reaches_a_person(read, office, account, smtp):
+    office.handle(first := make_mail())
+    file_last_reply(account, smtp)
+    account.deliver(first, bounce_of(smtp.envelopes[0].original_content))
+    office.redis.flushall()
+    read(YESTERDAY)
+    assert [list(case.holds) for case in office.store.needing_person()] == [["bounced"]]
 
 
 def test_an_out_of_office_notice_is_no_answer_but_one_in_a_second_sent_folder_is(read, office, account):

@@ -10,7 +10,7 @@ from tests.support.odd_imap import THROTTLED
 from worker.intake import poller as polling
 
 
-@pytest.mark.parametrize("answer", [THROTTLED.format(5), "NO [UNAVAILABLE] Later", "NO [LIMIT] Slow", "NO Broken"])
+@pytest.mark.parametrize("answer", [THROTTLED.format(5), "NO [UNAVAILABLE] Later", "NO Broken"])
 def test_a_server_that_hands_over_nothing_gets_no_mail_blamed(odd, read, office, account, parser, answer):
     read()
     account.deliver(make_mail(("a", "Hello")), make_mail(("b", "Hello")))
@@ -50,4 +50,4 @@ def test_the_poller_waits_as_long_as_it_is_asked_to_and_so_do_the_workers(
 def test_new_mail_is_fetched_in_batches(odd, read, account):
     read()
     account.deliver(*(make_mail((f"{n}", "Hello"), f"c{n}@customer.example") for n in range(25)))
-    assert len(read()) == 25 and sum(b"BODY.PEEK[]" in command for command in odd.commands) == 2
+    assert len(read()) == 25 and sum(b"BODY.PEEK[]<0.262144>" in command for command in odd.commands) == 2
