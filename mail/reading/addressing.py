@@ -57,7 +57,8 @@ class Ours:
         domains = {own.lower().rpartition("@")[2] for own in (*self.addresses, *self.other_mailboxes)} - _PUBLIC
         if taken_out := _fit(address, self.not_colleagues):
             return _fit(address, self.colleagues) > taken_out
-        return bool(_fit(address, [*self.colleagues, *domains]))
+        # Not its subdomains, unless the setting names it: a host's tenants and a school's students write from those.
+        return address.rpartition("@")[2] in domains or bool(_fit(address, self.colleagues))
 
     def is_outsider(self, address: str) -> bool:
         return bool(address) and not (self.owns(address) or self.is_form(address) or self.is_colleague(address))

@@ -22,7 +22,8 @@ def read(content=QUESTION, ours=OURS, **headers):
     ("address", "changes", "expected"),
     [
         (THEO, {}, True),
-        ("theo@eu.example.com", {}, True),
+        ("theo@eu.example.com", {}, False),
+        ("theo@eu.example.com", {"colleagues": ("example.com",)}, True),
         ("theo@brand.example", {}, True),
         ("theo@notexample.com", {}, False),
         ("theo@example.com.other.example", {}, False),

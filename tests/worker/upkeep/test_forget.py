@@ -33,9 +33,9 @@ def test_forget_leaves_no_trace_and_other_peoples_cases_go_on(office, redis_serv
     ledger.close("BUG-1", "fixed")
     sync_bugs(ledger, office.settings, office.redis)
     naming = office.handle(make_mail((BILLING[0], f"{BILLING[1]} Ask Maya@Customer.example."), BO, Cc=MAYA))
-    hidden = (BILLING[0], b64encode(f"{BILLING[1]}\n\nMaya <{MAYA}> wrote:\n> Quokka".encode()).decode())
+    hidden = ("Refund", b64encode(f"{BILLING[1]}\n\nMaya <{MAYA}> wrote:\n> Quokka".encode()).decode())
     quoting = office.handle(make_mail(hidden, BO, Content_Transfer_Encoding="base64"))
-    waiting = office.waiting_for_draft(make_mail())
+    waiting = office.waiting_for_draft(make_mail(("Export", QUESTION[1])))
     Examples(office.redis).add([Example("Quokka", "Hers", "bug", sender=MAYA), Example("Hi", f"To {MAYA}", "bug")])
     assert len(keys_holding(office.redis, MAYA)) > 10
 
