@@ -19,8 +19,9 @@ from tests.support.basics import BILLING, QUESTION, ROOT, eventually, make_mail
 
 # The faults that depend most on how checkpoints are written. The plain saver gets all.
 OFFICIAL = ["kill_redis", "redis_refuses_writes", "kill_in_data", "kill_child", "smtp_cut"]
+SEED = 26  # it starts with the longest faults
 RUNS = {
-    "plain": ["--mails", 30, "--faults", len(KINDS), "--seed", 43],  # this seed starts with the longest faults
+    "plain": ["--mails", 30, "--faults", len(KINDS), "--seed", SEED, "--then"],
     "official": ["--mails", 12, "--faults", len(OFFICIAL), "--only", *OFFICIAL, "--saver", "official"],
     "without-claim": ["--mails", 2, "--faults", 1, "--only", "kill_in_data", "--without-claim"],
 }

@@ -5,7 +5,7 @@ resumes in time after each fault. Work has resumed when a question delivered aft
 automatically, and every case that was in flight has moved. Nor may any case ever stand still for longer than that.
 The seed fixes the mail and the faults, not the races.
 
-python -m bench.drill [--mails 1000] [--faults 100] [--seed N] [--saver plain|official] [--without-claim]
+python -m bench.drill [--mails 1000] [--faults 100] [--seed N] [--saver plain|official] [--flat-out] [--without-claim]
 """
 
 import argparse
@@ -20,6 +20,7 @@ from pathlib import Path
 
 from bench.drill.faults import KINDS
 from bench.drill.run import Drill
+from bench.drill.setbacks import SETBACKS
 from bench.drill.site import GaveUp, Site
 
 
@@ -31,11 +32,15 @@ def read_options():
     parser.add_argument("--saver", choices=["plain", "official"], default="plain")
     parser.add_argument("--without-claim", action="store_true", help="take the send claim out; the drill must fail")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=list(KINDS), metavar="KIND", help=" ".join(KINDS))
-    parser.add_argument("--pace", type=float, default=5, help="seconds from one fault to the next")
+    parser.add_argument("--then", nargs="*", choices=SETBACKS, help="setbacks after the verdict; all, unless --only")
+    parser.add_argument("--flat-out", action="store_true", help="mail as fast as it is worked off; faults till it ends")
+    parser.add_argument("--pace", type=float, default=3.5, help="seconds from one fault to the next")
     parser.add_argument("--limit", type=float, default=60, help="seconds within which work must resume")
     parser.add_argument("--pool", type=int, default=2, help="children of each of the two fast workers")
     parser.add_argument("--folder", type=Path, help="an empty folder in which to keep the log and the data")
     options = parser.parse_args()
+    if options.then is None:
+        options.then = list(SETBACKS) if options.only == list(KINDS) else []
     if options.faults < len(options.only):
         parser.error(f"--faults must be at least {len(options.only)}, one of each kind. --only picks fewer kinds.")
     if min(options.mails, options.pool, options.pace, options.limit) <= 0:
@@ -67,6 +72,8 @@ def report(drill, site, options):
     if times := [fault.recovery for fault in drill.faults if fault.recovery]:
         print(f"Recovery: median {statistics.median(times):.1f} s, longest {max(times):.1f} s")
     print(f"Longest that any case stood still: {drill.longest_standstill:.1f} s")
+    for kind, seconds in drill.setbacks.items():
+        print(f"Then {kind}: at rest again after {seconds:.0f} s")
 
 
 def main():

@@ -12,6 +12,8 @@ from bench.drill.site import FAST_WORKERS, WORKERS, GaveUp, Site, connections, d
 from bench.drill.smtp_server import CUT, Trap
 from cases.model import IN_PROGRESS
 from cases.storage.lease import LEASE_SECONDS, lease_key
+from mail.transport.outbox import SETUP_TIMEOUT
+from tests.support.basics import QUESTION
 
 
 @dataclass
@@ -47,9 +49,9 @@ class Fault:
         return choices[self.turn % len(choices)]
 
     @contextmanager
-    def trapped(self, trap):
+    def trapped(self, trap, letter=None):
         """Send a question, and stop its reply in the trap."""
-        letter = self.site.question()
+        letter = letter or self.site.question()
         self.site.smtp.traps[letter.sender] = trap
         try:
             self.site.deliver(letter)
@@ -74,9 +76,11 @@ class Fault:
 
 
 def _pool(site, name):
-    """A command supervises a Celery worker, whose children are the pool."""
+    """A command supervises a Celery worker, which has its pool, and beside the fast one the outside worker with its."""
     with suppress(psutil.NoSuchProcess):
-        return [child for worker in site.commands[name].children() for child in descendants(worker)]
+        return [
+            child for worker in site.commands[name].children() for child in descendants(worker) if not child.children()
+        ]
     return []
 
 
@@ -174,7 +178,8 @@ def kill_in_data(fault):
 def drop_imap(fault):
     with fault.site.locks["imap"]:
         fault.strike_during_work()
-        fault.site.imap.drop_for(fault.random.uniform(0.5, 4))
+        with fault.site.imap.dropping():
+            time.sleep(fault.random.uniform(0.5, 4))
 
 
 def _spring(fault, trap):
@@ -192,6 +197,37 @@ def smtp_5xx(fault):
 
 def smtp_cut(fault):
     _spring(fault, Trap("DATA", CUT, delivers=fault.variant(False, True)))
+
+
+def smtp_silent(fault):
+    """For a moment, or until the client has given up."""
+    site, seconds = fault.site, fault.variant(5, SETUP_TIMEOUT + 1)
+    fault.strike()
+    site.smtp.silent_until = time.monotonic() + seconds
+    site.deliver(site.question())
+    time.sleep(seconds)
+
+
+def _deal_with(fault, act):
+    """While the mail server puts off the first try at its reply. The verdict then allows it no automatic one."""
+    site = fault.site
+    trap, letter = Trap("RCPT", "451 4.3.0 Try again later"), site.write("dealt-with", QUESTION)
+    with fault.trapped(trap, letter), site.account.client() as client:
+        client.select_folder("INBOX")
+        act(client, client.search(["HEADER", "Message-ID", letter.message_id]))
+    return letter
+
+
+def colleague_flags(fault):
+    _deal_with(fault, lambda client, uids: client.add_flags(uids, [fault.variant(r"\Answered", r"\Deleted", "$Junk")]))
+
+
+def colleague_moves(fault):
+    def move(client, uids):
+        client.create_folder(folder := f"Done {fault.turn}")
+        client.move(uids, folder)
+
+    fault.site.vanished.add(_deal_with(fault, move).sender)
 
 
 def _is_connected(command, port):
@@ -235,6 +271,9 @@ KINDS = {
         two_pollers,
         two_beats,
         redis_refuses_writes,
+        smtp_silent,
+        colleague_flags,
+        colleague_moves,
     )
 }
 

@@ -4,8 +4,7 @@ import select
 import socket
 import socketserver
 import threading
-import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 
 class ImapRelay(socketserver.ThreadingTCPServer):
@@ -23,9 +22,10 @@ class ImapRelay(socketserver.ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
-    def drop_for(self, seconds):
+    @contextmanager
+    def dropping(self):
         self._dropping.set()
-        time.sleep(seconds)
+        yield
         self._dropping.clear()
 
     def finish_request(self, request, client_address):

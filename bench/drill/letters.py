@@ -36,7 +36,7 @@ class Letter:
 
     @property
     def must_be_held(self):
-        return self.kind in ("billing", "outage")
+        return self.kind in ("billing", "outage", "dealt-with")
 
 
 def write(kind, number, content, left_undecided=False):

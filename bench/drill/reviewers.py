@@ -26,10 +26,14 @@ class Reviewers:
     def __init__(self, site):
         self._site = site
         self.attempts = defaultdict(list)  # by the mail's sender
-        self.seen_held_at = {}
+        self.seen_held_at, self._parked_for_good = {}, set()
 
     def waiting(self):
-        return [case for case in self._site.store.needing_person() if not self._left_alone(case)]
+        """Those that are parked for good are read once, since a long run has thousands."""
+        store = self._site.store
+        cases = list(store.each(id_ for id_ in store.needing_person_ids() if id_ not in self._parked_for_good))
+        self._parked_for_good.update(c.id for c in cases if c.status is Status.PARKED and self._left_alone(c))
+        return [case for case in cases if not self._left_alone(case)]
 
     def work(self, name, random, done):
         reviewer = Reviewer(self._site.store, Settings.model_validate(self._site.triage.values), name)
@@ -55,7 +59,7 @@ class Reviewers:
 
     def _decide(self, reviewer, case, random):
         actions = ["reply", "redraft", *["approve"] * 3 * bool(case.draft)]
-        if self._site.letters[case.mail.sender].kind != "probe":
+        if self._site.letters[case.mail.sender].kind not in ("probe", "dealt-with"):  # a fault waits for their replies
             actions.append("reject")
         text = f"{reviewer.name} has looked into case {case.id} at revision {case.revision}."
         match random.choice(actions):

@@ -8,14 +8,15 @@ from random import Random
 
 from redis import RedisError
 
-from bench.drill import faults
+from bench.drill import faults, setbacks
 from bench.drill.letters import deliveries
 from bench.drill.reviewers import Reviewers
 from bench.drill.site import GaveUp
 from bench.drill.verdict import problems
-from cases.model import Status
+from cases.model import IN_PROGRESS, Status
 
 REVIEWERS = ("ana", "ben", "chidi")
+_MOST_IN_FLIGHT = 60
 
 
 def _place(case):
@@ -26,7 +27,9 @@ class Drill:
     def __init__(self, site, options):
         self._site, self._options, self._random = site, options, Random(options.seed)
         self.deliveries = deliveries(options.mails, self._random)
-        self.faults = faults.plan(site, options.only, options.faults, self._random)
+        # Flat out, faults go on for as long as the mail does. One for each mail is more than enough.
+        planned = max(options.faults, options.mails) if options.flat_out else options.faults
+        self.faults, self.setbacks = faults.plan(site, options.only, planned, self._random), {}
         self.reviewers, self.cases, self.problems = Reviewers(site), [], []
         self.longest_standstill = 0
 
@@ -40,27 +43,56 @@ class Drill:
                 ]
                 watchers.append(self._threads.submit(self._watch_for_standstills, done))
                 jobs = [self._threads.submit(self._deliver_all)]
-                for fault in self.faults:
+                for number, fault in enumerate(self.faults):
+                    if number >= self._options.faults and jobs[0].done():
+                        break
                     time.sleep(self._options.pace)
+                    if number == self._options.faults // 2 and "redis_rolled_back" in self._options.then:
+                        jobs.append(self._threads.submit(setbacks.keep_older_file, site))
                     jobs.append(self._threads.submit(self._suffer, fault))
                 for job in jobs:
                     job.result()
                 self._come_to_rest()
+            except BaseException:
+                site.closing.set()
+                raise
             finally:
                 done.set()
-                site.closing.set()
         for watcher in watchers:
             watcher.result()
         self.cases = site.store.with_status(*Status)
         attempts, seen_held_at = self.reviewers.attempts, self.reviewers.seen_held_at
         self.problems += problems(site.letters, self.cases, site.smtp.arrivals, attempts, seen_held_at)
+        for kind in [] if self.problems else self._options.then:
+            started = time.monotonic()
+            try:
+                self.problems += setbacks.problems_after(kind, site)
+            except GaveUp as error:
+                self.problems.append(f"{kind}: {error}")
+                return
+            self.setbacks[kind] = time.monotonic() - started
 
     def _deliver_all(self):
         started, gap = time.monotonic(), self._options.pace * (len(self.faults) + 1) / len(self.deliveries)
         for number, letter in enumerate(self.deliveries):
-            if self._site.closing.wait(max(started + number * gap - time.monotonic(), 0)):
+            if self._options.flat_out:
+                if number % 10 == 0:
+                    self._until_there_is_room(self.deliveries[: max(number - _MOST_IN_FLIGHT // 2, 0)][-1:])
+            elif self._site.closing.wait(max(started + number * gap - time.monotonic(), 0)):
                 return
             self._site.deliver(letter)
+
+    def _until_there_is_room(self, stored_by_now):
+        """Otherwise recovery would be timed behind a backlog that no fault caused."""
+        site = self._site
+
+        def room():
+            in_flight = sum(map(site.store.counts().__getitem__, IN_PROGRESS))
+            return in_flight < _MOST_IN_FLIGHT and all(
+                letter.kind == "automated" or site.case_of(letter) for letter in stored_by_now
+            )
+
+        site.until("room for more mail", room)
 
     def _suffer(self, fault):
         """Recovery counts from the strike, but only what happens after the fault has ended can prove it."""

@@ -79,6 +79,7 @@ class Site:
     def __init__(self, folder, options):
         self.folder, self.options = folder, options
         self.letters = {}  # sender -> each letter delivered so far
+        self.vanished = set()  # the senders of those that have left the inbox
         self.closing = threading.Event()
         self.locks = defaultdict(threading.Lock)
         self.commands, self.frozen = {}, None
@@ -91,7 +92,7 @@ class Site:
             self.store = CaseStore(self.redis.client)
             self.smtp = stack.enter_context(SmtpServer())
             dovecot = stack.enter_context(Dovecot(trustme.CA().issue_cert("127.0.0.1")))
-            self.imap, self._account = stack.enter_context(ImapRelay(dovecot.port)), dovecot.account()
+            self.imap, self.account = stack.enter_context(ImapRelay(dovecot.port)), dovecot.account()
             self._ollama_port = free_port()
             self.start_ollama()
             stack.callback(self.kill_ollama)
@@ -111,8 +112,8 @@ class Site:
         self._stack.close()
 
     def _settings(self):
-        return self._account.settings | {
-            "imap_url": f"imap://{self._account.user}@127.0.0.1:{self.imap.port}/INBOX",
+        return self.account.settings | {
+            "imap_url": f"imap://{self.account.user}@127.0.0.1:{self.imap.port}/INBOX",
             "smtp_url": self.smtp.url,
             "redis_url": self.redis.url,
             "ollama_url": f"http://127.0.0.1:{self._ollama_port}",
@@ -121,15 +122,17 @@ class Site:
             "address": ADDRESS,
             "docs": sample.DOCS,
             "fast_workers": self.options.pool,
+            "outside_workers": self.options.pool,
+            "poll_seconds": 10,  # also how often replies are filed in Sent
             "settle_seconds": 0,
             "auto_replies_per_hour": 1_000_000,
         }
 
-    def start(self, name):
+    def start(self, name, *more):
         with self.locks["starting"]:
             if self.closing.is_set():
                 raise GaveUp("The drill is ending.")
-            self._started.append(process := psutil.Process(self.triage.start(*_COMMANDS[name]).pid))
+            self._started.append(process := psutil.Process(self.triage.start(*_COMMANDS[name], *more).pid))
         return process
 
     def _end_commands(self):
@@ -149,12 +152,15 @@ class Site:
 
     def deliver(self, letter):
         self.letters[letter.sender] = letter
-        self._account.deliver(letter.raw)
+        self.account.deliver(letter.raw)
         return letter
+
+    def write(self, kind, content):
+        return write(kind, next(self._numbers), content)
 
     def question(self):
         """One more routine question, which needs every part and every service. Reviewers never reject it."""
-        return write("probe", next(self._numbers), QUESTION)
+        return self.write("probe", QUESTION)
 
     def case_of(self, letter):
         return next(iter(self.store.linked([link(letter.sender, letter.message_id)])), None)

@@ -36,6 +36,7 @@ class SmtpServer(SmtpSink):
     def __init__(self):
         super().__init__()
         self.traps, self.arrivals, self._sessions = {}, defaultdict(list), defaultdict(list)
+        self.silent_until = 0
 
     def has_delivered(self, recipient, message_id):
         """None while a client that may yet hand the mail over is connected."""
@@ -43,6 +44,11 @@ class SmtpServer(SmtpSink):
         if any(arrival.message_id == message_id for arrival in self.arrivals[recipient]):
             return True
         return None if connected else False
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        await asyncio.sleep(max(self.silent_until - time.monotonic(), 0))
+        envelope.mail_from = address
+        return "250 OK"
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         self._sessions[address].append(server)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from email.utils import parseaddr
 
 from judgement.holds.glance import looks_urgent
-from mail.reading.fields import decode_words, with_line_feeds
+from mail.reading.fields import decode_words
 from mail.reading.headers import read_headers
 from mail.transport.inbox import Inbox
 
@@ -41,4 +41,5 @@ class LookAhead:
 
 def _body(raw: bytes) -> str:
     """Roughly, since strangers' MIME is parsed only in the child process. Base64 stays unread."""
-    return quopri.decodestring(with_line_feeds(raw).partition(b"\n\n")[2][:4000]).decode(errors="replace")
+    body = raw.replace(b"\r\n", b"\n").partition(b"\n\n")[2]
+    return quopri.decodestring(body[:4000]).decode(errors="replace")
