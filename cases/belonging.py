@@ -9,6 +9,7 @@ from cases.conversation import (
     is_colleagues,
     is_to_the_customer,
     link,
+    mailbox_for,
     open_link,
     topic_link,
 )
@@ -40,7 +41,7 @@ def _candidates(mail: Mail, linked: Linked) -> Iterator[Case]:
     if not is_colleagues(mail):
         yield from (case for case in in_its_thread(mail, linked) if _was_copied(mail.customer, case))
     if mail.topic and mail.customer and mail.reply_to:
-        named = topic_link(mail.customer, mail.reply_to, mail.mailbox_name, mail.topic)
+        named = topic_link(mail.customer, mail.reply_to, mailbox_for(mail), mail.topic)
         yield from (case for case in linked([named]) if _goes_on(case, mail))
     if mail.replying and not is_colleagues(mail):
         yield from (case for case in _on_its_subject(mail, mail.copies, linked) if _was_copied(mail.customer, case))
@@ -64,7 +65,7 @@ def _about(mail: Mail, linked: Linked) -> Iterator[Case]:
 
 def _on_its_subject(mail: Mail, recipients: list[str], linked: Linked) -> list[Case]:
     """Those people's recent cases."""
-    named = [topic_link(to, to, mail.mailbox_name, mail.topic) for to in recipients[:_MOST_RECIPIENTS] if mail.topic]
+    named = [topic_link(to, to, mailbox_for(mail), mail.topic) for to in recipients[:_MOST_RECIPIENTS] if mail.topic]
     return [case for case in linked(named) if _is_recent(case, mail)]
 
 

@@ -31,6 +31,11 @@ def topic_link(customer: str, reply_to: str, mailbox: str, topic: str) -> str:
     return link(customer, f"topic {mailbox} {'' if reply_to == customer else reply_to} {topic}")
 
 
+def mailbox_for(mail: Mail) -> str:
+    """The name of the one that is to answer it."""
+    return mail.answered_from or mail.mailbox_name
+
+
 def subject_reference(subject: str) -> str:
     """Stands in for the Message-ID of a mail that has none."""
     return "subject:" + re.sub(r"^(\w{2,4}\s?:\s*)+", "", subject.lower())[:200]

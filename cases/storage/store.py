@@ -11,7 +11,7 @@ from redis import Redis, WatchError
 from redis.client import Pipeline
 
 from cases.belonging import home_of
-from cases.conversation import add_mail, is_copy, is_open_link, link, links
+from cases.conversation import add_mail, is_copy, is_open_link, link, links, mailbox_for
 from cases.errors import LeaseLost, Refused
 from cases.events import TEACHING, Happened
 from cases.evidence import evidence_of
@@ -81,7 +81,7 @@ class CaseStore:
                 case = before.model_copy(deep=True)
                 add_mail(case, mail)
             else:
-                while pipe.exists(keys.case((case := Case(mailbox=mail.mailbox_name, mails=[mail])).id)):
+                while pipe.exists(keys.case((case := Case(mailbox=mailbox_for(mail), mails=[mail])).id)):
                     pass
                 case.log(Happened.RECEIVED)
             pipe.multi()

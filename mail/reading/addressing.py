@@ -25,6 +25,11 @@ def _untagged(address: str) -> str:
     return f"{local.partition('+')[0]}@{domain}"
 
 
+def _is_among(address: str, ours: Iterable[str]) -> bool:
+    spellings = (address, _untagged(address))
+    return any(own.lower() in spellings for own in ours)
+
+
 def _fit(address: str, names: Iterable[str]) -> int:
     """The length of the longest of these addresses and domains that covers it, or 0."""
     host, whole = "." + address.rpartition("@")[2], (address, _untagged(address))
@@ -44,8 +49,11 @@ class Ours:
     automatic_notice: str = ""  # the line under our automatic replies
 
     def owns(self, address: str) -> bool:
-        forms = (address, _untagged(address))
-        return any(own.lower() in forms for own in (*self.addresses, *self.other_mailboxes))
+        """In any of our mailboxes."""
+        return _is_among(address, (*self.addresses, *self.other_mailboxes))
+
+    def is_this_mailbox(self, address: str) -> bool:
+        return _is_among(address, self.addresses)
 
     def is_alias(self, address: str) -> bool:
         return address in map(str.lower, self.addresses[1:])

@@ -209,6 +209,7 @@ def test_a_subject_counts_for_one_mailbox_for_a_month_and_until_the_answer(offic
     office.settle()
     cases += [receive(arrived_at=datetime.now(UTC) + timedelta(seconds=5)), receive(mailbox_name="billing")]
     assert len({case.id for case in cases}) == 4
+    assert receive(answered_from="billing").id == cases[-1].id and receive(answered_from="sales").mailbox == "sales"
 
 
 def test_a_link_that_a_later_case_has_taken_over_outlives_a_change_to_the_first(office):
