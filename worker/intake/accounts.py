@@ -114,7 +114,7 @@ def _may_adopt(redis: Redis, settings: Settings, inbox: Inbox | None) -> bool:
     if not (cursor := load_cursor(redis, folder, name)):
         raise _another(settings, f"the folder {folders[0]}")
     mails = _newest_mail(CaseStore(redis), name)
-    to_us = sum(any(map(settings.ours.owns, recipients)) for _, recipients in mails)
+    to_us = sum(any(map(settings.ours.is_this_mailbox, recipients)) for _, recipients in mails)
     if 2 * to_us > len(mails) or not mails:
         return True
     if not inbox:

@@ -11,7 +11,7 @@ def route(mail: Mail, reader: Settings) -> None:
     if not reader.mailboxes:
         return
     owners = [(mailbox, mailbox.ours) for mailbox in reader.each_mailbox()]
-    named = [mailbox for address in (*mail.to, *mail.cc) for mailbox, ours in owners if ours.owns(address)]
+    named = [box for address in (*mail.to, *mail.cc) for box, ours in owners if ours.is_this_mailbox(address)]
     reached = list({mailbox.mailbox_name: mailbox for mailbox in (*named, reader)}.values())
     answering = next((mailbox for mailbox in reached if mailbox.mode != "shadow"), reached[0])
     mail.answered_from = answering.mailbox_name
