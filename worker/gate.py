@@ -111,7 +111,7 @@ def _first_with_this_login(settings: Settings) -> str:
 
     def login(mailbox: Settings) -> tuple[str, int, str] | None:
         server = located(mailbox, "smtp") if mailbox.smtp_url else None
-        return server and (server.host, 0 if server.user else server.port, server.user.lower())
+        return (server.host, 0 if server.user else server.port, server.user.lower()) if server else None
 
     sharing = (mailbox.mailbox_name for mailbox in settings.each_mailbox() if login(mailbox) == login(settings))
     return next(sharing, settings.mailbox_name)

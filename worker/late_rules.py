@@ -2,8 +2,7 @@
 
 from functools import cached_property
 
-from backends.customers import Customers
-from backends.customers.record import field_name
+from backends.customers import Customers, field_name
 from cases.errors import NeedsPerson
 from cases.holds import Hold
 from cases.model import Case

@@ -26,7 +26,7 @@ def mailboxes(context: typer.Context, as_json: Json = False) -> None:
         stored = load_accounts(store.redis)
     given = {mailbox.mailbox_name: account_of(mailbox) for mailbox in settings.each_mailbox()}
     rows = []
-    for name, account in (stored | given).items():
+    for name, account in (given | {name: stored[name] for name in sorted(stored.keys() - given)}).items():
         state = "as stored" if str(stored.get(name)) == str(account) else f"stored as {stored.get(name)}"
         state = "not in the settings" if name not in given else state if name in stored else "not read yet"
         rows.append(

@@ -123,6 +123,10 @@ class Inbox:
     def uids_with_id(self, message_id: str) -> list[int]:
         return self._search_in_ranges(0, "HEADER", "Message-ID", message_id)
 
+    def still_there(self, uids: list[int]) -> list[int]:
+        batches = (uids[start : start + _BATCH] for start in range(0, len(uids), _BATCH))
+        return [uid for batch in batches for uid in self._search("UID", ",".join(map(str, batch)))]
+
     def newest_uids(self, most: int) -> list[int]:
         return self._search(f"{max(self.count - most + 1, 1)}:*") if self.count else []
 

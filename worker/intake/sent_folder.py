@@ -2,10 +2,8 @@
 
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import partial
 
@@ -19,12 +17,12 @@ from cases.storage import keys
 from cases.storage.connection import texts
 from cases.storage.cursor import Cursor, load_cursor, save_cursor, sent_cursor_name
 from cases.storage.store import CaseStore
-from mail.reading.headers import read_headers
 from mail.transport.imap_session import InboxError
 from mail.transport.inbox import Inbox
 from worker.intake.positions import counts_alike, finds_landmark, landmark_at
 from worker.intake.sent_evidence import SentEvidence
-from worker.intake.sent_mail import read_sent, recipients_of
+from worker.intake.sent_index import SentIndex
+from worker.intake.sent_mail import read_sent
 from worker.setup.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -35,21 +33,12 @@ _LOCK_SECONDS = 60
 _LISTING_SECONDS = 2  # for which replies in a row share one listing of the folders
 
 
-@dataclass
-class _Unread:
-    """To whom the mails went that the poller has not read yet. With it, a worker fetches each only once."""
-
-    numbering: tuple[int, int | None]  # the folder's UIDVALIDITY, and the poller's cursor
-    uids: set[int] = field(default_factory=set)
-    to: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-
-
 class SentFolder:
     def __init__(self, store: CaseStore, settings: Settings) -> None:
         self._store, self._settings, self._mailbox = store, settings, settings.mailbox_name
         self._evidence = SentEvidence(store, settings.ours)
         self._connection: Inbox | None = None  # on which the two below were learned
-        self._unread: dict[str, _Unread] = {}
+        self._indexes: dict[str, SentIndex] = {}
         self._folders: tuple[float, list[str]] = (0, [])  # until when, and which
 
     def catch_up(self, inbox: Inbox, first_day: date, *, again: bool = False) -> None:
@@ -95,15 +84,14 @@ class SentFolder:
     def look_again(self, inbox: Inbox, case: Case) -> bool:
         """Just before sending, because the poller may be behind, or down. False if no mail went to this customer."""
         if inbox is not self._connection:
-            self._connection, self._unread, self._folders = inbox, {}, (0, [])
+            self._connection, self._indexes, self._folders = inbox, {}, (0, [])
         if time.monotonic() >= self._folders[0]:
             self._folders = time.monotonic() + _LISTING_SECONDS, inbox.sent_folders(self._settings.sent_folder)
         since = (case.mails[0].came_at - (_LOOK_BACK if case.mails[0].references else _DAY)).date()
         any_found = False
         for place, folder in enumerate(self._folders[1]):
-            cursor = load_cursor(self._store.redis, sent_cursor_name(folder, place), self._mailbox)
             inbox.select(folder)
-            uids = self._uids_to(inbox, case.mail.reply_to, since, cursor) if inbox.count else []
+            uids = self._index(inbox, sent_cursor_name(folder, place), since).uids_to(inbox, case.mail.reply_to, since)
             if len(found := list(read_sent(inbox, uids))) < len(uids):
                 raise InboxError(f"The server did not hand over every mail to this customer in {folder}.")
             for sent in found:
@@ -111,21 +99,16 @@ class SentFolder:
                 any_found = True
         return any_found
 
-    def _uids_to(self, inbox: Inbox, address: str, since: date, cursor: Cursor | None) -> list[int]:
-        """A server's search may miss a recipient, so we read for ourselves what the poller has not."""
-        read_up_to = cursor.uid if cursor and counts_alike(inbox, cursor) else None
-        if read_up_to is None:
-            fresh = inbox.uids_since(since)
-        else:
-            fresh = inbox.uids_after(read_up_to) if inbox.uidnext > read_up_to + 1 else []
-        unread = self._unread.get(inbox.folder)
-        if not unread or unread.numbering != (inbox.uidvalidity, read_up_to):
-            unread = self._unread[inbox.folder] = _Unread((inbox.uidvalidity, read_up_to))
-        for found in inbox.headers([uid for uid in fresh if uid not in unread.uids], ("To", "Cc")):
-            unread.uids.add(found.uid)
-            for recipient in recipients_of(read_headers(found.raw)):
-                unread.to[recipient].append(found.uid)
-        return sorted({*inbox.uids_since(since, to=address), *set(unread.to.get(address, [])).intersection(fresh)})
+    def _index(self, inbox: Inbox, cursor_name: str, since: date) -> SentIndex:
+        """Of the last day or two. Further back the server's search will do, once the poller has read that too."""
+        index, first_day = self._indexes.get(inbox.folder), (now() - _DAY).date()
+        if not index or not index.is_good_for(inbox) or since < index.since:
+            cursor = load_cursor(self._store.redis, cursor_name, self._mailbox)
+            if not cursor or not counts_alike(inbox, cursor):
+                first_day = min(since, first_day)
+        if not index or not index.is_good_for(inbox) or first_day < index.since:
+            index = self._indexes[inbox.folder] = SentIndex(inbox, first_day)
+        return index
 
     def _file_replies(self, inbox: Inbox, folder: str | None) -> None:
         """After the look at the folder, which finds a copy filed by the provider, or by us before a crash."""

@@ -128,8 +128,10 @@ def test_an_out_of_office_notice_is_no_answer_but_one_in_a_second_sent_folder_is
 def test_a_colleagues_answer_is_found_where_the_search_knows_only_display_names(odd, read, office, account, smtp):
     odd.names_only = True
     read()
+    office.handle(make_mail(sender="bo@customer.example"))  # so the worker has looked in Sent before
     account.deliver(make_mail(Message_ID=FIRST))
     read()
     answer = make_mail(("Re: Export", "Like so."), ADDRESS, To="Maya <maya@customer.example>", In_Reply_To=FIRST)
     account.deliver(answer, folder="Sent")
-    assert (office.settle(office.cases()[0]).status, smtp.mails) == ("handled", [])
+    office.settle()
+    assert (sorted(case.status for case in office.cases()), len(smtp.mails)) == (["handled", "sent"], 1)
