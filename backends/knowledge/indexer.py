@@ -8,11 +8,11 @@ import threading
 from pathlib import Path
 
 from backends.knowledge.folder import scan
-from backends.knowledge.index import Index
+from backends.knowledge.index import Index, was_ever_whole
 from cases.errors import Transient
 from cases.holds import Hold
 
-_NICENESS = 10
+_NICENESS, _FEW = 10, 20
 
 
 class Indexing(Transient):
@@ -51,10 +51,11 @@ class Indexer:
 
 
 def main(folder: Path, index_folder: Path) -> None:
-    os.nice(_NICENESS)
-    index = Index(folder, index_folder)
+    index, stamps = Index(folder, index_folder), scan(folder).stamps
     with index.open() as database:
-        index.update(database, scan(folder).stamps, None)
+        if was_ever_whole(database) and len(index.stale(database, stamps)) > _FEW:  # or else mail is waiting for us
+            os.nice(_NICENESS)
+        index.update(database, stamps, None)
 
 
 if __name__ == "__main__":

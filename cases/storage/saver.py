@@ -112,7 +112,9 @@ class PlainRedisSaver(BaseCheckpointSaver[int]):
 
     def _newest_first(self, thread_id: str, namespace: str | None, only_id: str | None) -> Iterator[CheckpointTuple]:
         stored = cast(dict[bytes, bytes], self._redis.hgetall(keys.thread(thread_id)))
-        checkpoints = [(*json.loads(field), field) for field in stored if field.startswith(b'["checkpoint"')]
+        checkpoints: builtins.list[Any] = [
+            [*json.loads(field), field] for field in stored if field.startswith(b'["checkpoint"')
+        ]
         for _, found_namespace, found_id, field in sorted(checkpoints, key=lambda key: key[2], reverse=True):
             if namespace in (None, found_namespace) and only_id in (None, found_id):
                 checkpoint, metadata, parent_id = self._load(stored[field])
