@@ -30,6 +30,7 @@ from worker.intake.accounts import confirm_account
 from worker.intake.look_ahead import LookAhead
 from worker.intake.marks import note_marks
 from worker.intake.positions import cursor_name as cursor_name
+from worker.intake.routing import route
 from worker.intake.sent_folder import SentFolder
 from worker.intake.storing import MAX_STORED_BYTES, take_in
 from worker.intake.throttling import note_throttling, require_no_throttling
@@ -279,6 +280,7 @@ class Poller:
             self._bounces.append((mail, raw[:MAX_STORED_BYTES]))
 
     def _store_mail(self, mail: Mail, raw: bytes) -> None:
+        route(mail, self._settings)
         with _STORING:
             take_in(self._store, self._waker, mail, raw, self._settings.hold_phrases)
 

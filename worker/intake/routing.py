@@ -1,4 +1,4 @@
-"""A mail that names several of our mailboxes is one case. This chooses its mailbox, whichever of them reads it first."""
+"""A mail that names several of our mailboxes is one case. This chooses its mailbox, whichever reads it first."""
 
 from cases.holds import Hold
 from cases.model import Mail
