@@ -111,7 +111,7 @@ def _service(redis: Redis, settings: Settings, service: Outside, mailbox: str) -
     probe = read_pulse(redis, keys.of_mailbox(service.name, mailbox))
     if probe.problem and not probe.overdue:
         return "down", probe.problem
-    last = service.attempts and read_pulse(redis, keys.of_mailbox(service.attempts, mailbox))
+    last = read_pulse(redis, keys.of_mailbox(service.attempts, mailbox)) if service.attempts else None
     if last and last.failures >= _FAILURES_IN_A_ROW:
         # A probe that passes says nothing of these, so only a try that works shows that they are over.
         return "unknown" if last.overdue else "down", f"The last {last.failures} tries failed: {last.problem}"
