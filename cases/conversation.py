@@ -210,7 +210,7 @@ def _close_as_handled(case: Case, reply: Reply) -> None:
 def withdraw_claim(case: Case, message_id: str) -> None:
     """The mail server declined our reply. A colleague's may have come in the meantime."""
     case.replies = [reply for reply in case.replies if reply.message_id != message_id]
-    if answer := next((r for r in case.replies if r.answers == case.mail.key and r.state == "sent"), None):
+    if answer := next((r for r in case.replies if r.answers == case.mail.key and r.state == "sent" and r.final), None):
         _close_as_handled(case, answer)
 
 

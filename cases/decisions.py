@@ -2,11 +2,12 @@
 
 from typing import assert_never
 
+from basics.elapsed import ago
 from cases.errors import Refused
 from cases.events import DECISIONS, Happened
 from cases.holds import Hold
 from cases.lifecycle import Move
-from cases.model import SENDING_BACK, SYSTEM, UNANSWERED, UNTIL_RESUMED, Case, Decision, Event, Status, Verdict
+from cases.model import CLOSED, SENDING_BACK, SYSTEM, UNANSWERED, UNTIL_RESUMED, Case, Decision, Event, Status, Verdict
 from cases.records import Records
 
 
@@ -23,7 +24,7 @@ def resolve(records: Records, case_id: str, by: str, *, was_sent: bool) -> Case:
             case.log(Happened.REFUSAL_SEEN, by=by)
             return
         if case.status is not Status.UNCONFIRMED:
-            raise Refused(f"Case {case.id} is {case.status}, not unconfirmed.{_last_decision(case)}")
+            raise _refusal(case, f"Case {case.id} is {case.status}, not unconfirmed.")
         reply = next(reply for reply in reversed(case.replies) if reply.state == "unconfirmed")
         case.log(Happened.CONFIRM if was_sent else Happened.RESEND, reply.message_id, by, message_id=reply.message_id)
         if was_sent:
@@ -36,8 +37,10 @@ def resolve(records: Records, case_id: str, by: str, *, was_sent: bool) -> Case:
             return
         case.move(Move.RESENT)
         case.offer(reply.text, "earlier_reply", reply.by)
-        to_all = len(reply.to) > 1
-        case.decision = Decision(action="reply", by=by, revision=case.revision, text=reply.text, to_all=to_all)
+        as_before = {"to_all": len(reply.to) > 1, "keep_open": not reply.final, "files": reply.files}
+        case.decision = Decision(action="reply", by=by, revision=case.revision, text=reply.text).model_copy(
+            update=as_before
+        )
 
     return records.update(case_id, change)
 
@@ -47,9 +50,7 @@ def retry(records: Records, case_id: str, by: str) -> Case:
 
     def change(case: Case) -> None:
         if case.status not in (Status.IGNORED, Status.FAILED):
-            raise Refused(
-                f"Case {case.id} is {case.status}; only ignored and failed ones are retried.{_last_decision(case)}"
-            )
+            raise _refusal(case, f"Case {case.id} is {case.status}; only ignored and failed ones are retried.")
         if case.mail.automated_because:
             case.hold(Hold.NO_AUTO_REPLY, case.mail.automated_because)
         case.ignored_because = ""
@@ -59,6 +60,47 @@ def retry(records: Records, case_id: str, by: str) -> Case:
     return records.update(case_id, change)
 
 
+def reopen(records: Records, case_id: str, by: str) -> Case:
+    """It waits for a person again. One that was rejected gets its draft back."""
+    return records.update(case_id, lambda case: _reopen(case, by))
+
+
+def undo(records: Records, case_id: str, by: str, decision_id: str = "") -> Case:
+    """Take back a reply that the mail server has not been given. Its text becomes the draft."""
+
+    def change(case: Case) -> None:
+        decision = case.decision
+        if case.has_claim or case.status in (Status.SENT, Status.UNCONFIRMED):
+            raise Refused(f"It is too late: the reply to case {case.id} has gone to the mail server.")
+        if case.status is not Status.SENDING or not decision or decision_id not in ("", decision.id):
+            raise _refusal(case, f"That reply to case {case.id} is no longer waiting to be sent.")
+        for event in case.events:
+            if (event.verdict, event.revision) == ("approved", decision.revision):
+                event.verdict = None  # it has not counted yet, and now never will
+        case.log(Happened.UNDO, by=by)
+        case.move(Move.TAKEN_BACK)
+        if not case.holds:  # an automatic reply that was approved during a pause
+            case.hold(Hold.HELD_BEFORE)
+
+    return records.update(case_id, change)
+
+
+def _reopen(case: Case, by: str) -> None:
+    if case.status not in CLOSED:
+        raise _refusal(case, f"Case {case.id} is {case.status}; only a closed one is reopened.")
+    if case.has_claim:
+        raise Refused(f"A reply to case {case.id} is with the mail server just now. Try again in a moment.")
+    if case.mail.automated_because:
+        case.hold(Hold.NO_AUTO_REPLY, case.mail.automated_because)
+    for reply in case.replies:
+        reply.final &= reply.answers != case.mail.key
+    case.ignored_because = ""
+    case.hold(Hold.REOPENED)
+    case.log(Happened.REOPEN, by=by)
+    case.move(Move.REOPENED)
+    case.offer_again("rejected")
+
+
 def is_decidable(case: Case) -> bool:
     """That includes an automatic reply which a pause holds back, since the pause may be about just such replies."""
     if case.status is Status.SENDING:
@@ -66,20 +108,28 @@ def is_decidable(case: Case) -> bool:
     return case.status in UNANSWERED
 
 
-def require_open(case: Case, revision: int) -> None:
-    """Refuse, naming who was first, unless the case still waits at this revision."""
+def require_open(case: Case, revision: int, *, again: bool = False) -> None:
+    """Refuse, naming who was first, unless the case still waits at this revision. `again`: or is closed."""
     if case.status is Status.UNCONFIRMED:
-        raise Refused(
-            f"Case {case.id} is unconfirmed: its reply may already have gone out.{_last_decision(case)}"
-            f" Settle it with `triage resolve {case.id} --sent` or `--resend`."
+        problem = f"Case {case.id} is unconfirmed: its reply may already have gone out."
+        raise _refusal(
+            case, problem, f"Settle it with `triage resolve {case.id} --sent` or `--resend`.", "Settle that first."
         )
-    if not is_decidable(case):
-        raise Refused(f"Case {case.id} is already {case.status}.{_last_decision(case) or ' No person decided it.'}")
+    if again and case.status not in CLOSED:
+        raise _refusal(
+            case, f"Case {case.id} is {case.status}, not closed.", "Reply without --again.", "Read it again."
+        )
+    if not again and not is_decidable(case):
+        nobody = "" if _last_decision(case) else " No person decided it."
+        remedy = f"To write again, use `triage reopen {case.id}`." if case.status in CLOSED else ""
+        raise _refusal(case, f"Case {case.id} is already {case.status}.{nobody}", remedy)
+    require_revision(case, revision)
+
+
+def require_revision(case: Case, revision: int) -> None:
     if revision != case.revision:
-        raise Refused(
-            f"Case {case.id} is at revision {case.revision}, not {revision}.{_last_decision(case)}"
-            f" Read it again with `triage show {case.id}`."
-        )
+        problem = f"Case {case.id} is at revision {case.revision}, not {revision}."
+        raise _refusal(case, problem, f"Read it again with `triage show {case.id}`.", "Read it again.")
 
 
 def decisions_made(case: Case, *, on_newest_mail: bool = False) -> set[str]:
@@ -92,24 +142,33 @@ def events_of_newest_mail(case: Case) -> list[Event]:
     return case.newest_events
 
 
-def _last_decision(case: Case) -> str:
-    for event in reversed(case.events):
-        if event.kind in DECISIONS.values():
-            return f" {event.by} {event.kind} at {event.at:%Y-%m-%d %H:%M:%S} UTC."
-    return ""
+def _last_decision(case: Case) -> Event | None:
+    return next((event for event in reversed(case.events) if event.kind in DECISIONS.values()), None)
+
+
+def _refusal(case: Case, problem: str, command: str = "", in_words: str = "") -> Refused:
+    """It names who was first. On a page that is by how long ago, which needs no time zone."""
+    at = since = ""
+    if event := _last_decision(case):
+        at = f"{event.by} {event.kind} at {event.at:%Y-%m-%d %H:%M:%S} UTC."
+        since = f"{event.by} {event.kind} {ago(event.at.timestamp())}."
+    refusal = Refused(" ".join(filter(None, [problem, at, command])))
+    return refusal.on_a_page(" ".join(filter(None, [problem, since, in_words])))
 
 
 def _apply(case: Case, decision: Decision) -> None:
     if case.decision and case.decision.id == decision.id:
         return  # our own write, seen again after a broken connection
-    require_open(case, decision.revision)
+    require_open(case, decision.revision, again=decision.again)
+    if decision.again:
+        _reopen(case, decision.by)
     unedited = ", unedited" if decision.action == "reply" and decision.text == case.draft else ""
     judged, verdict = case.open_draft, _verdict(case, decision)
     match decision.action:
         case "approve" | "reply":
             _require_sendable(case, decision)
             if decision.text != case.draft:
-                case.close_draft("edited", decision.text)
+                case.close_draft("set_aside" if decision.keep_open else "edited", decision.text)
             case.offer(decision.text, "person", decision.by)
             case.move(Move.APPROVED)
         case "redraft" | "provide" | "file":
@@ -135,6 +194,8 @@ def _verdict(case: Case, decision: Decision) -> Verdict | None:
     place = case.open_draft
     if place is None or case.drafts[place].by != SYSTEM or case.drafts[place].writer == "earlier_reply":
         return None
+    if decision.again or (decision.keep_open and decision.text != case.draft):
+        return None
     if decision.action in SENDING_BACK or any(e.verdict and e.draft == place for e in case.events):
         return None
     return "rejected" if decision.action == "reject" else "approved" if decision.text == case.draft else "edited"
@@ -144,8 +205,11 @@ def _require_sendable(case: Case, decision: Decision) -> None:
     if not decision.text.strip():
         if decision.action == "reply":
             raise Refused("The reply is empty, so nothing was sent.")
-        raise Refused(
-            f"Case {case.id} has no draft to approve.{_last_decision(case)} Write one with `triage reply {case.id}`."
-        )
+        problem = f"Case {case.id} has no draft to approve."
+        raise _refusal(case, problem, f"Write one with `triage reply {case.id}`.", "Write the reply.")
+    if any(
+        (reply.answers, reply.text, reply.state) == (case.mail.key, decision.text, "sent") for reply in case.replies
+    ):
+        raise Refused(f"That very text has already gone out on case {case.id}, so it was not sent again.")
     if not case.mail.reply_to:
         raise Refused(f"Case {case.id} names no address to reply to. Answer it from a mail client, or reject it.")

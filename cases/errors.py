@@ -1,10 +1,23 @@
 """Errors, named for what should happen next. Adapters translate vendors' failures into these."""
 
+from typing import Self
+
 from cases.holds import Hold
 
 
 class TriageError(Exception):
     """An expected failure whose text tells a person the cause and the remedy."""
+
+    without_commands = ""
+
+    def on_a_page(self, words: str) -> Self:
+        """The same for someone who has no terminal: on the page, or through the API."""
+        self.without_commands = words
+        return self
+
+    @property
+    def plain(self) -> str:
+        return self.without_commands or str(self)
 
 
 class SettingsError(TriageError):

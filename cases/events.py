@@ -27,6 +27,11 @@ class Happened(StrEnum):
     NEEDLESS = "called a hold needless"
     WRONG = "called the reply wrong"
     SAVED_ANSWER = "saved the reply as an answer"
+    ASSIGNED = "assigned it"
+    NOTED = "wrote a note"
+    SNOOZED = "snoozed it"
+    WOKEN = "ended its snooze"
+    RECEIPT = "sent a receipt"
     ALSO_ANSWERED = "also answered"
     COLLEAGUE_WROTE = "wrote to the customer"
     REMARKED = "remarked on it"
@@ -40,6 +45,8 @@ class Happened(StrEnum):
     CONFIRM = "confirmed the reply as sent"
     RESEND = "asked for a resend"
     RETRY = "asked for a retry"
+    REOPEN = "reopened it"
+    UNDO = "took the reply back"
     HANDLE = "answered from a mail client"
 
 
@@ -49,4 +56,4 @@ TEACHING = {Happened[name] for name in ("SENT", "CONFIRM", "REJECT", "REDRAFT", 
 DECISIONS = {
     verb: Happened[verb.upper()]
     for verb in ("approve", "reply", "redraft", "reject", "provide", "file", "confirm", "resend", "retry", "handle")
-}
+} | {"reopen": Happened.REOPEN, "undo": Happened.UNDO}

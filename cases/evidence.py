@@ -42,9 +42,23 @@ def _shown_by(case: Case, before: Case) -> Iterator[Entry]:
             reply = next((reply for reply in case.replies if reply.message_id == event.message_id), None)
             if reply and (grounds := _grounds(case, reply.draft)):
                 yield Entry(sign="sent_unseen" if reply.by == SYSTEM else "sent", grounds=grounds)
-        elif _is_first_verdict(event, before) and (grounds := _grounds(case, event.draft)):
-            sign: Sign = "approved" if event.verdict == "approved" else "not_approved"
-            yield Entry(sign=sign, grounds=grounds, singled_out=Hold.NOT_EARNED in before.holds)
+        elif not (event.verdict == "approved" and case.decision and case.decision.not_before):
+            yield from _verdict_in(event, case, before.holds, before.events)
+    # An approval that could be taken back counts once its reply has gone out.
+    if (decision := before.decision) and decision.not_before and _went_out(case, before):
+        for place, event in enumerate(before.events):
+            if (event.verdict, event.revision) == ("approved", decision.revision):
+                yield from _verdict_in(event, case, before.holds, before.events[:place])
+
+
+def _went_out(case: Case, before: Case) -> bool:
+    return any(event.kind == Happened.SENT for event in case.events[len(before.events) :])
+
+
+def _verdict_in(event: Event, case: Case, holds: dict[str, str], earlier: list[Event]) -> Iterator[Entry]:
+    if _is_first_verdict(event, holds, earlier) and (grounds := _grounds(case, event.draft)):
+        sign: Sign = "approved" if event.verdict == "approved" else "not_approved"
+        yield Entry(sign=sign, grounds=grounds, singled_out=Hold.NOT_EARNED in holds)
 
 
 def grounds_to_withdraw(case: Case, draft: Draft) -> Grounds:
@@ -58,8 +72,8 @@ def _grounds(case: Case, place: int | None) -> Grounds | None:
     return None if place is None else case.drafts[place].grounds
 
 
-def _is_first_verdict(event: Event, before: Case) -> bool:
+def _is_first_verdict(event: Event, holds: dict[str, str], earlier: list[Event]) -> bool:
     """Sending a draft back, or answering past it from a mail client, is a verdict too."""
-    if not (event.verdict or event.kind in _PASSED_OVER) or not before.holds.keys() <= _FORMALITIES:
+    if not (event.verdict or event.kind in _PASSED_OVER) or not holds.keys() <= _FORMALITIES:
         return False
-    return not any(earlier.verdict and earlier.draft == event.draft for earlier in before.events)
+    return not any(other.verdict and other.draft == event.draft for other in earlier)

@@ -91,6 +91,8 @@ class Hold(StrEnum):
     MANY_COPIES = "many_copies", "It has more recipients than a reply to all can reach."
     DEALT_WITH = "dealt_with", "Someone has dealt with it in the mailbox.", _OUTSIDE
     OTHER_MAILBOX = "other_mailbox", "It also went to another of our mailboxes, which would hold it."
+    KEPT_OPEN = "kept_open", "A reviewer has replied, and kept it open.", _OUTSIDE
+    REOPENED = "reopened", "A reviewer reopened it.", _OUTSIDE
     HELD_BEFORE = "held_before", "It was held before, so a person decides.", Trait.ONLY_DOUBT | _OUTSIDE
     BOUNCED = "bounced", "Our reply bounced.", _OUTSIDE | _ADDRESS
     COPY_REFUSED = "copy_refused", "The customer has the reply, but someone in Cc does not.", _OUTSIDE

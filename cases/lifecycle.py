@@ -58,12 +58,15 @@ class Move(Enum):
     RETRIED = Row("retry", (Status.IGNORED, Status.FAILED), Status.QUEUED, Effect.RESTARTS)
     RESENT = Row("resend", _IN_DOUBT, Status.SENDING, Effect.RESTARTS)
     SETTLED_LATE = Row("settled, and a newer mail waits", _IN_DOUBT, Status.QUEUED, Effect.RESTARTS)
+    REOPENED = Row("reopen", CLOSED, Status.PARKED, Effect.RESTARTS)
+    TAKEN_BACK = Row("undo", (Status.SENDING,), Status.PARKED, Effect.RESTARTS)
     # The mailbox and the mail server.
     FOLLOW_UP = Row("the customer writes", (*UNANSWERED, *CLOSED), Status.QUEUED, Effect.RESTARTS)
     FOLLOW_UP_IN_DOUBT = Row("the customer writes", _IN_DOUBT, None, Effect.OUTDATES)
     THANKED = Row("the customer only thanks us", ANSWERED, None)
     COLLEAGUE_ANSWERED = Row("a colleague answers", ANY, Status.HANDLED, Effect.RESTARTS)
     DELIVERED = Row("the reply is out", ANY, Status.SENT)
+    KEPT_OPEN = Row("a reply that keeps it open is out", ANY, Status.PARKED, Effect.RESTARTS)
     OUTCOME_LOST = Row("the reply's fate is unknown", ANY, Status.UNCONFIRMED)
     BOUNCED = Row("the reply bounces", ANY, Status.PARKED, Effect.RESTARTS)
     # Reprocessing, a restore, or the erasure of someone whom the case names.

@@ -21,6 +21,8 @@ FIRST_MAILBOX = "main"  # the name of the one that the top-level settings descri
 SAVED = "answer:"  # before its id, a saved answer's name among the articles
 # A paused reply sleeps until it is woken, so that thousands of them cost the workers nothing.
 UNTIL_RESUMED = 1e10
+LONGEST_UNDO = 60  # seconds
+UNTIL_THEY_WRITE = 1e10  # of a snooze
 
 Intent = Literal["question", "bug", "billing", "feature", "complex"]
 Urgency = Literal["low", "medium", "high", "critical"]
@@ -30,7 +32,7 @@ Kind = Literal["human", "bounce", "auto_reply", "feedback_report", "bulk", "noti
 Mode = Literal["auto", "earned", "review", "shadow"]
 Verdict = Literal["approved", "edited", "rejected"]
 Writer = Literal["model", "article", "fixed_text", "person", "earlier_reply", "unknown"]
-Outcome = Literal["open", "sent", "edited", "rejected", "redrafted", "voided", "answered_otherwise"]
+Outcome = Literal["open", "sent", "edited", "rejected", "redrafted", "voided", "answered_otherwise", "set_aside"]
 
 
 def now() -> datetime:
@@ -152,6 +154,15 @@ class Draft(BaseModel):
     instead: str = ""  # what it was edited into, or what a colleague answered
 
 
+class Upload(BaseModel):
+    """A file that a reviewer attaches. Its bytes are stored beside the case until the reply is out."""
+
+    id: str = Field(default_factory=new_id)
+    name: str
+    content_type: str
+    size: int
+
+
 class Decision(BaseModel):
     id: str = Field(default_factory=new_id)
     action: Action
@@ -160,6 +171,10 @@ class Decision(BaseModel):
     text: str = ""  # the exact reply to send, the note for a redraft, or a customer id
     to_all: bool = False
     article: str = ""  # for a redraft, the one to draft from
+    keep_open: bool = False
+    again: bool = False  # it is meant for a closed case, and for no other
+    files: list[Upload] = []
+    not_before: float = 0  # until then the reviewer can be sure of taking it back
 
 
 class Reply(BaseModel):
@@ -176,6 +191,8 @@ class Reply(BaseModel):
     references: list[str] = []  # the Message-IDs that a colleague's reply names
     known_as: list[str] = []  # the Message-IDs that a relay or provider gave it in place of ours
     refused: dict[str, str] = {}  # a copy's address -> why the mail server did not take it
+    final: bool = True  # False if a reviewer kept the case open, or reopened it: the mail is then owed a further reply
+    files: list[Upload] = []
     unfiled: str = ""  # the reply as it was sent, until a copy is in the Sent folder
 
 
@@ -186,7 +203,10 @@ class Case(BaseModel):
     mailbox: str = FIRST_MAILBOX  # the name of the one that answers it
     mails: list[Mail]
     replies: list[Reply] = []
+    receipt: Reply | None = None  # claimed like a reply, though it answers nothing
     events: list[Event] = []
+    assignee: str = ""
+    snoozed_until: float | None = None
 
     intent: Intent | None = None
     urgency: Urgency | None = None
@@ -225,13 +245,18 @@ class Case(BaseModel):
     @property
     def unanswered(self) -> list[Mail]:
         """The mails since the last one that got an answer; the newest at least."""
-        answered = {reply.answers for reply in self.replies if reply.state == "sent"}
+        answered = {reply.answers for reply in self.replies if reply.state == "sent" and reply.final}
         start = max((index + 1 for index, mail in enumerate(self.mails) if mail.key in answered), default=0)
         return [mail for mail in self.mails[start:] if mail.wants_reply] or [self.mail]
 
     @property
     def tickets(self) -> list[str]:
         return list(dict.fromkeys(filter(None, [self.ticket, *(request.ticket for request in self.requests)])))
+
+    @property
+    def notes(self) -> list[Event]:
+        """For colleagues. They are part of the audit trail, from which no draft or reply is ever made."""
+        return [event for event in self.events if event.kind == Happened.NOTED]
 
     @property
     def thread_id(self) -> str:
@@ -244,6 +269,8 @@ class Case(BaseModel):
 
     @property
     def needs_person(self) -> bool:
+        if self.snoozed_until:
+            return False
         waiting = self.status in (Status.PARKED, Status.UNCONFIRMED, Status.FAILED) or self.has_refused_copy
         return waiting or (self.status in (Status.QUEUED, Status.DRAFTING) and bool(self.holds))
 
@@ -337,6 +364,8 @@ class Case(BaseModel):
 
     def _follow(self, row: Row) -> None:
         follow(self, row)
+        if row is not Move.RERUN.value and (row.target or row.effect is not Effect.NONE):
+            self.snoozed_until = None
         if row.effect is Effect.RESTARTS:
             self.run += 1
             self.decision, self.error = None, ""
@@ -367,9 +396,30 @@ class Case(BaseModel):
         if self.status is Status.UNCONFIRMED:
             self.holds.pop(Hold.SEND_UNCONFIRMED, None)
         if reply.answers == self.mail.key:
-            self.move(Move.DELIVERED)
+            self.holds.pop(Hold.REOPENED, None)
+            self.holds.pop(Hold.KEPT_OPEN, None)
+            if reply.final:
+                self.move(Move.DELIVERED)
+            else:
+                self._keep_open()
         elif self.status is Status.UNCONFIRMED:
             self.move(Move.SETTLED_LATE)
+
+    def _keep_open(self) -> None:
+        self.holds.pop(Hold.SEND_FAILED, None)
+        self.hold(Hold.KEPT_OPEN)
+        self.move(Move.KEPT_OPEN)
+        self.offer_again("set_aside")
+
+    def offer_again(self, outcome: Outcome) -> None:
+        """The last draft for its newest mail that did not go out, if it ended in this way. Otherwise none."""
+        self.close_draft("voided")
+        unsent = [d for d in self.drafts if d.answers == self.mail.key and d.outcome not in ("sent", "voided")]
+        self.draft, self.faults = "", {}
+        if unsent and (draft := unsent[-1]).outcome == outcome and all(draft.text != r.text for r in self.replies):
+            # Without its grounds: a second look at one draft is no new evidence for sending such drafts unseen.
+            self.drafts.append(draft.model_copy(update={"outcome": "open", "instead": "", "grounds": None}))
+            self.draft, self.faults = draft.text, draft.faults
 
     # For other programs, to which these were released. Our own code names a `Move`.
 

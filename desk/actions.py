@@ -1,14 +1,20 @@
 """What a reviewer can do, whichever way they reach the desk."""
 
+import time
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from basics.text import clean, one_line
-from cases.decisions import decide, resolve, retry
+from cases import teamwork
+from cases.decisions import decide, reopen, resolve, retry, undo
 from cases.errors import NeedsPerson, Refused, SettingsError
 from cases.evidence import grounds_to_withdraw
 from cases.holds import Hold
 from cases.mistakes import call_wrong, sent_draft
-from cases.model import Action, Case, Decision
+from cases.model import UNTIL_THEY_WRITE, Action, Case, Decision
+from cases.storage.reviewers import Reviewers
 from cases.storage.shown import Shown
 from cases.storage.store import CaseStore
 from worker.queues import Waker
@@ -16,6 +22,20 @@ from worker.setup.settings import Settings
 
 _MAX_NOTE_CHARACTERS = 1000
 _MAX_ID_CHARACTERS = 200
+MAX_INTERNAL_NOTE = 5000
+_LONGEST_SNOOZE_DAYS = 366
+
+
+@dataclass(frozen=True)
+class Sending:
+    """How a reply goes out."""
+
+    keep_open: bool = False
+    again: bool = False  # on a closed case
+    undoable: bool = False  # it waits for `undo_seconds`
+
+
+_AT_ONCE = Sending()
 
 
 class Reviewer:
@@ -26,13 +46,45 @@ class Reviewer:
         self.settings = settings
         self._waker = Waker(settings.redis_url.get_secret_value())
 
-    def approve(self, seen: Case, revision: int | None = None, *, to_all: bool = False) -> Case:
-        self.require_sending(seen)
-        return self._decide(seen, revision, "approve", seen.draft, to_all)
+    def approve(
+        self, seen: Case, revision: int | None = None, *, to_all: bool = False, how: Sending = _AT_ONCE
+    ) -> Case:
+        return self._send(seen, revision, "approve", seen.draft, to_all, how)
 
-    def reply(self, seen: Case, text: str, revision: int | None = None, *, to_all: bool = False) -> Case:
-        self.require_sending(seen)
-        return self._decide(seen, revision, "reply", clean(text).strip(), to_all)
+    def reply(
+        self, seen: Case, text: str, revision: int | None = None, *, to_all: bool = False, how: Sending = _AT_ONCE
+    ) -> Case:
+        return self._send(seen, revision, "reply", clean(text).strip(), to_all, how)
+
+    def undo(self, seen: Case, decision_id: str = "") -> Case:
+        return undo(self.store, seen.id, self.name, decision_id)
+
+    def reopen(self, seen: Case) -> Case:
+        return reopen(self.store, seen.id, self.name)
+
+    def assign(self, seen: Case, to: str) -> Case:
+        """To nobody, if `to` is empty."""
+        if len(to := one_line(to)) > _MAX_ID_CHARACTERS:
+            raise SettingsError(f"Give the reviewer's name, in at most {_MAX_ID_CHARACTERS} characters.")
+        known = (self.name, *Reviewers(self.store.redis).names())
+        name = next((name for name in reversed(known) if name.casefold() == to.casefold()), to)
+        return self.store.update(seen.id, lambda case: teamwork.assign(case, name, self.name))
+
+    def note(self, seen: Case, text: str) -> Case:
+        if not 0 < len(text := clean(text).strip()) <= MAX_INTERNAL_NOTE:
+            raise SettingsError(f"Write the note, in at most {MAX_INTERNAL_NOTE:,} characters.")
+        return self.store.update(seen.id, lambda case: teamwork.add_note(case, text, self.name))
+
+    def snooze(self, seen: Case, until: datetime | None = None, revision: int | None = None) -> Case:
+        """Without `until`, it lasts until the customer writes. That also ends any other."""
+        end = until.timestamp() if until else UNTIL_THEY_WRITE
+        if until and not 0 < end - time.time() <= _LONGEST_SNOOZE_DAYS * 86_400:
+            raise SettingsError(f"A snooze must end in the future, and within {_LONGEST_SNOOZE_DAYS} days.")
+        read = seen.revision if revision is None else revision
+        return self.store.update(seen.id, lambda case: teamwork.snooze(case, end, self.name, read))
+
+    def end_snooze(self, seen: Case) -> Case:
+        return self.store.update(seen.id, lambda case: teamwork.end_snooze(case, self.name))
 
     def redraft(self, seen: Case, note: str, revision: int | None = None, *, article: str = "") -> Case:
         if article and article not in (suggested := [source.article for source in seen.suggestions]):
@@ -90,19 +142,17 @@ class Reviewer:
     def _settings_of(self, case: Case) -> Settings:
         return self.settings.nearest_to(case.mailbox)
 
-    def _decide(
-        self, seen: Case, revision: int | None, action: Action, text: str, to_all: bool = False, article: str = ""
-    ) -> Case:
+    def _send(self, seen: Case, revision: int | None, action: Action, text: str, to_all: bool, how: Sending) -> Case:
+        self.require_sending(seen)
+        wait = self.settings.undo_seconds if how.undoable else 0
+        terms = {"to_all": to_all, "keep_open": how.keep_open, "again": how.again}
+        return self._decide(seen, revision, action, text, not_before=wait and time.time() + wait, **terms)
+
+    def _decide(self, seen: Case, revision: int | None, action: Action, text: str, **terms: Any) -> Case:
         if revision is not None and revision > seen.revision:
             raise Refused(f"Case {seen.id} is at revision {seen.revision}, not {revision}.")
-        decision = Decision(
-            action=action,
-            by=self.name,
-            revision=seen.revision if revision is None else revision,
-            text=text,
-            to_all=to_all,
-            article=article,
-        )
+        revision = seen.revision if revision is None else revision
+        decision = Decision(action=action, by=self.name, revision=revision, text=text, **terms)
         return self._woken(decide(self.store, seen.id, decision))
 
     def _woken(self, case: Case) -> Case:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 _GROUPS = {
     "running": None,
     "reviewing": None,
+    "teamwork": None,
     "mail_files": None,
     "teaching": None,
     "reprocessing": None,

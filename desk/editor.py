@@ -11,7 +11,7 @@ from basics.decoding import decode_text_file
 from cases.decisions import require_open
 from cases.errors import Refused, SettingsError
 from cases.model import Case
-from desk.actions import Reviewer
+from desk.actions import Reviewer, Sending
 
 
 def read_text(path: Path) -> str:
@@ -24,22 +24,26 @@ def read_text(path: Path) -> str:
     return text
 
 
-def reply_in_editor(reviewer: Reviewer, case: Case, revision: int | None = None, *, to_all: bool = False) -> Case:
+def reply_in_editor(
+    reviewer: Reviewer, case: Case, revision: int | None = None, *, to_all: bool = False, how: Sending | None = None
+) -> Case:
     """Open the draft and send what is saved. If the decision is refused, the text stays in a file."""
+    how = how or Sending()
+    draft = "" if how.again else case.draft
     reviewer.require_sending(case)
-    require_open(case, case.revision if revision is None else revision)
+    require_open(case, case.revision if revision is None else revision, again=how.again)
     handle, name = tempfile.mkstemp(prefix=f"reply-{case.id}-", suffix=".txt")
     path = Path(name)
     with os.fdopen(handle, "w", encoding="utf-8") as file:
-        file.write(case.draft + "\n")
+        file.write(draft + "\n")
     os.utime(path, (0, 0))
     try:
         _run_editor(path)
         if path.stat().st_mtime == 0:
             raise Refused("The file was not saved, so nothing was sent. `triage approve` sends a draft as it is.")
-        decided = reviewer.reply(case, read_text(path), revision, to_all=to_all)
+        decided = reviewer.reply(case, read_text(path), revision, to_all=to_all, how=how)
     except (Exception, KeyboardInterrupt) as error:
-        if path.read_bytes().strip() not in (b"", case.draft.encode()):
+        if path.read_bytes().strip() not in (b"", draft.encode()):
             raise Refused(
                 f"{error}\nYour text is kept in {path}; send it with `triage reply --file`.".strip()
             ) from None

@@ -24,6 +24,7 @@ def outcome(case: Case) -> str:
         Status.SENDING: f"A worker will send the reply to {', '.join(recipients)}.",
         Status.DRAFTING: "It will return to the queue with a new draft.",
         Status.QUEUED: "It will be processed again.",
+        Status.PARKED: "It waits in the queue.",
     }
     return f"Case {case.id}: {case.events[-1].by} {case.events[-1].kind}. {words.get(case.status, 'Nothing is sent.')}"
 

@@ -14,7 +14,7 @@ from rich.text import Text
 from basics.text import clean, one_line
 from cases.holds import Hold, explain
 from cases.model import FIRST_MAILBOX, UNANSWERED, Case, Request, now
-from desk.views import customer_fields, earlier_drafts
+from desk.views import customer_fields, earlier_drafts, snooze_end
 
 _STYLES = {
     "critical": "bold red",
@@ -88,6 +88,9 @@ def print_cases(cases: list[Case], *, with_mailbox: bool = False) -> None:
 def print_case(case: Case, *, audit: bool = True) -> None:
     labels = [case.status, case.intent, case.urgency, case.ticket, f"revision {case.revision}"]
     labels += [f"mailbox {case.mailbox}"] if case.mailbox != FIRST_MAILBOX else []
+    labels += [f"assigned to {case.assignee}"] if case.assignee else []
+    if case.snoozed_until:
+        labels.append(f"snoozed until {_local(end) if (end := snooze_end(case)) else 'the customer writes'}")
     say(f"Case {case.id}: {', '.join(filter(None, labels))}", "bold")
     for mail in case.mails:
         lines = [f"Subject: {mail.subject}"]
@@ -101,6 +104,8 @@ def print_case(case: Case, *, audit: bool = True) -> None:
         for reply in case.replies:
             if reply.answers == mail.key:
                 print_section(f"Reply by {reply.by}, {_local(reply.at)} ({reply.state})", reply.text)
+    for note in case.notes:
+        print_section(f"Internal note by {note.by}, {_local(note.at)}", note.detail)
     print_section("Ignored", case.ignored_because)
     print_section("Held because", *(f"{name}: {explain(name, detail)}" for name, detail in case.holds.items()))
     if case.has_refused_copy:

@@ -1,9 +1,10 @@
 """Cases as JSON. These field names are part of the interface."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from cases.holds import explain
-from cases.model import Case, Draft
+from cases.model import UNTIL_THEY_WRITE, Case, Draft
 
 
 def summary(case: Case) -> dict[str, Any]:
@@ -20,6 +21,9 @@ def summary(case: Case) -> dict[str, Any]:
         "ticket": case.ticket,
         "received_at": case.mails[0].received_at.isoformat(),
         "mail_count": len(case.mails),
+        "assignee": case.assignee or None,
+        "snoozed": case.snoozed_until is not None,
+        "snoozed_until": end.isoformat() if (end := snooze_end(case)) else None,
         "reason": case.ignored_because or None,
     }
 
@@ -31,11 +35,18 @@ def details(case: Case) -> dict[str, Any]:
         **summary(case),
         **case.model_dump(mode="json", include=stored, exclude={"replies": {"__all__": {"unfiled"}}}),
         "suggestions": [source.article for source in case.suggestions],
+        "notes": [{"at": note.at.isoformat(), "by": note.by, "text": note.detail} for note in case.notes],
         "reply_to": case.mail.reply_to,
         "hold_reasons": {name: explain(name, detail) for name, detail in case.holds.items()},
         "faults": list(case.faults),
         "fault_details": case.faults,
     }
+
+
+def snooze_end(case: Case) -> datetime | None:
+    """None also for one that lasts until the customer writes."""
+    until = case.snoozed_until
+    return datetime.fromtimestamp(int(until), UTC) if until and until != UNTIL_THEY_WRITE else None
 
 
 def earlier_drafts(case: Case) -> list[tuple[str, Draft]]:

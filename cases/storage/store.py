@@ -45,6 +45,7 @@ def _scores(case: Case) -> dict[str, float | None]:
         keys.status(case.status): case.mails[0].received_at.timestamp(),
         keys.NEEDS_PERSON: most_urgent_first(case) if case.needs_person else None,
         keys.DUE: case.wake_at,
+        keys.SNOOZED: case.snoozed_until,
         keys.DUE_FIRST: case.wake_at if case.goes_first else None,
         keys.DUE_OUTSIDE: case.wake_at if case.outside_step else None,
         keys.UNFILED_REPLIES: next((r.at.timestamp() for r in case.replies if r.unfiled), None),

@@ -10,8 +10,9 @@ import typer
 from cases.errors import Refused, SettingsError
 from cases.model import Case, Status
 from cases.storage import health
+from cases.storage.snoozed import wake_snoozed
 from desk import terminal, views
-from desk.actions import Reviewer
+from desk.actions import Reviewer, Sending
 from desk.commands import Json, Mailbox
 from desk.connections import mailbox_named, open_store
 from desk.editor import read_text, reply_in_editor
@@ -23,6 +24,7 @@ app = typer.Typer()
 CaseId = Annotated[str, typer.Argument(metavar="ID", help="A case's id, or any unique start of it.")]
 Revision = Annotated[int | None, typer.Option(help="Refuse unless the case is still at this revision.")]
 ToAll = Annotated[bool, typer.Option("--all", help="Also to the others in the mail's To and Cc.")]
+KeepOpen = Annotated[bool, typer.Option("--keep-open", help="The case stays in the queue, for a further reply.")]
 
 
 @contextmanager
@@ -30,6 +32,7 @@ def at_the_desk() -> Iterator[Reviewer]:
     with open_store(load_settings()) as (store, settings):
         for warning in health.warnings(store.redis, settings.mailbox_names):
             terminal.warn(f"Warning: {warning}")
+        wake_snoozed(store)
         yield Reviewer(store, settings)
 
 
@@ -92,15 +95,20 @@ def show(
         terminal.print_table(("Run", "Step", "At (UTC)", "Next"), rows)
 
 
+def require_read(reviewer: Reviewer, case: Case) -> None:
+    if reviewer.shown.has_unread_mail(case):
+        raise Refused(
+            f"The customer has written since you read case {case.id}, which is now at revision {case.revision}. "
+            f"Read it again with `triage show {case.id}`."
+        )
+
+
 def act(case_id: str, as_json: bool, action: Callable[[Reviewer, Case], Case], *, closes_unseen: bool = False) -> None:
     """`closes_unseen`: the action closes the case, and names no revision."""
     with at_the_desk() as reviewer:
         case = reviewer.store.find(case_id)
-        if closes_unseen and reviewer.shown.has_unread_mail(case):
-            raise Refused(
-                f"The customer has written since you read case {case.id}, which is now at revision {case.revision}. "
-                f"Read it again with `triage show {case.id}`."
-            )
+        if closes_unseen:
+            require_read(reviewer, case)
         case = action(reviewer, case)
     if as_json:
         terminal.print_json(views.summary(case))
@@ -109,11 +117,18 @@ def act(case_id: str, as_json: bool, action: Callable[[Reviewer, Case], Case], *
 
 
 @app.command()
-def approve(case_id: CaseId, revision: Revision = None, to_all: ToAll = False, as_json: Json = False) -> None:
+def approve(
+    case_id: CaseId,
+    revision: Revision = None,
+    to_all: ToAll = False,
+    as_json: Json = False,
+    keep_open: KeepOpen = False,
+) -> None:
     """Send the draft as it is."""
 
     def approve_what_was_read(reviewer: Reviewer, case: Case) -> Case:
-        return reviewer.approve(case, reviewer.shown.revision(case) if revision is None else revision, to_all=to_all)
+        read = reviewer.shown.revision(case) if revision is None else revision
+        return reviewer.approve(case, read, to_all=to_all, how=Sending(keep_open=keep_open))
 
     act(case_id, as_json, approve_what_was_read)
 
@@ -125,14 +140,16 @@ def reply(
     revision: Revision = None,
     to_all: ToAll = False,
     as_json: Json = False,
+    keep_open: KeepOpen = False,
+    again: Annotated[bool, typer.Option("--again", help="Write again on a closed case.")] = False,
 ) -> None:
     """Send your own text. Without --file, $EDITOR opens on the draft."""
-    text = read_text(file) if file else None
+    text, how = read_text(file) if file else None, Sending(keep_open=keep_open, again=again)
 
     def send(reviewer: Reviewer, case: Case) -> Case:
         if text is None:
-            return reply_in_editor(reviewer, case, revision, to_all=to_all)
-        return reviewer.reply(case, text, revision, to_all=to_all)
+            return reply_in_editor(reviewer, case, revision, to_all=to_all, how=how)
+        return reviewer.reply(case, text, revision, to_all=to_all, how=how)
 
     act(case_id, as_json, send, closes_unseen=revision is None)
 
@@ -194,6 +211,18 @@ def resolve(
 def retry(case_id: CaseId, as_json: Json = False) -> None:
     """Process an ignored or failed case after all."""
     act(case_id, as_json, Reviewer.retry)
+
+
+@app.command()
+def reopen(case_id: CaseId, as_json: Json = False) -> None:
+    """Put a closed case back in the queue."""
+    act(case_id, as_json, Reviewer.reopen)
+
+
+@app.command()
+def undo(case_id: CaseId, as_json: Json = False) -> None:
+    """Take back a reviewer's reply that has not gone to the mail server yet."""
+    act(case_id, as_json, Reviewer.undo)
 
 
 @app.command()

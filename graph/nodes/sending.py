@@ -9,10 +9,10 @@ from langgraph.runtime import Runtime
 from redis import RedisError
 
 from cases.conversation import mark_unconfirmed, withdraw_claim
-from cases.errors import NeedsPerson, Superseded
+from cases.errors import NeedsPerson, Postponed, Superseded
 from cases.events import Happened
 from cases.holds import Hold
-from cases.model import SYSTEM, Case, Decision, Grounds, Reply, Status
+from cases.model import LONGEST_UNDO, SYSTEM, Case, Decision, Grounds, Reply, Status
 from cases.records import Records
 from graph.context import Context
 from graph.nodes.consulting import require_current_articles
@@ -31,6 +31,8 @@ def send(state: State, runtime: Runtime[Context]) -> State:
         raise NeedsPerson(Hold.SHADOW_MODE, "")
     if team.mode == "review" and not decision:
         raise NeedsPerson(Hold.REVIEW_MODE, "")
+    if decision and 0 < decision.not_before - time.time() <= LONGEST_UNDO:  # more means that the clock stepped back
+        raise Postponed(decision.not_before)
 
     def require_grounds() -> None:
         if team.mode == "earned" and not decision:
@@ -72,6 +74,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
             text=text,
             by=decision.by if decision else SYSTEM,
             draft=case.open_draft,
+            final=not (decision and decision.keep_open),
         )
         claim = _Claim(context.records, last_call, case.id, state["run"], decision, reply, outgoing)
         context.outbox.send(outgoing, claim)
@@ -111,7 +114,9 @@ class _Claim:
                 return  # our own write, seen again after a broken connection
             # The store has the last word, whatever a checkpoint says.
             current = case.status is Status.SENDING and case.run == self.run and case.decision == self.decision
-            answered = any(reply.answers == self.reply.answers and reply.state != "bounced" for reply in case.replies)
+            earlier = [r for r in case.replies if r.answers == self.reply.answers and r.state != "bounced"]
+            # A reply that kept the case open ended its run and its decision, so only a new decision can follow it.
+            answered = any(reply.final or reply.state != "sent" or not self.decision for reply in earlier)
             if not current or answered:
                 raise Superseded
             if case.holds and not self.decision:

@@ -14,11 +14,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from langgraph.checkpoint.memory import InMemorySaver
 
 from backends.bugs import RecordingBugs
-from cases import conversation, decisions
+from cases import conversation, decisions, teamwork
 from cases.errors import NeedsPerson, Refused
 from cases.holds import Hold
 from cases.lifecycle import CLOSED, IN_PROGRESS, IllegalMove, Move, Status
-from cases.model import SYSTEM, Case, Decision, Mail, Reply
+from cases.model import SYSTEM, UNTIL_THEY_WRITE, Case, Decision, Mail, Reply
 from cases.records import MemoryRecords
 from graph.context import OpenGate
 from graph.nodes import classifying, consulting, drafting
@@ -54,6 +54,7 @@ class Desk(RuleBasedStateMachine):
         super().__init__()
         self.services, self.graph, self.numbers = services, graph, count()
         self.delivered, self.offered, self.decided = [], set(), set()
+        self.further, self.snoozed_at = Counter(), None  # by mail, the further replies that a reviewer has allowed
         self.ending, self.meanwhile, self.before, self.read = "takes it", None, None, None
 
     @initialize(held=st.booleans())
@@ -129,15 +130,37 @@ class Desk(RuleBasedStateMachine):
         else:
             assert case.status not in CLOSED and case.mail.key == mail.key
 
-    @rule(action=st.sampled_from(["approve", "reply", "redraft", "reject"]), reads_first=st.booleans())
-    def decide(self, action, reads_first):
+    @rule(
+        action=st.sampled_from(["approve", "reply", "redraft", "reject"]),
+        reads_first=st.booleans(),
+        keep_open=st.booleans(),
+        again=st.sampled_from([False, False, True]),
+    )
+    def decide(self, action, reads_first, keep_open, again):
         read = self.read = self.case if reads_first else self.read
         text = read.draft if action == "approve" else f"My own words, {next(self.numbers)}."
         with suppress(Refused):
             decision = Decision(action=action, by="ann", revision=read.revision, text=text)
+            if action == "reply":
+                decision.keep_open, decision.again = keep_open, again
             case = decisions.decide(self.records, read.id, decision)
             assert case.mail.key == read.mail.key
             self.decided.add((read.mail.key, text))
+            self.further[read.mail.key] += decision.keep_open + decision.again
+
+    @rule(what=st.sampled_from([decisions.reopen, decisions.undo]))
+    def think_again(self, what):
+        with suppress(Refused):
+            case = what(self.records, self.case.id, "ann")
+            self.further[case.mail.key] += what is decisions.reopen
+
+    @rule()
+    def snooze(self):
+        with suppress(Refused):
+            self.records.update(
+                self.case.id, lambda case: teamwork.snooze(case, UNTIL_THEY_WRITE, "ann", case.revision)
+            )
+            self.snoozed_at = self.case.mail.key
 
     @rule()
     def look_in_the_servers_log(self):
@@ -149,7 +172,9 @@ class Desk(RuleBasedStateMachine):
 
     @invariant()
     def no_reply_is_sent_twice(self):
-        assert max(Counter(reply.answers for reply in self.delivered).values(), default=0) <= 1
+        for key, replies in Counter(reply.answers for reply in self.delivered).items():
+            assert replies <= 1 + self.further[key]
+        assert len({(reply.answers, reply.text) for reply in self.delivered}) == len(self.delivered)
 
     @invariant()
     def no_mail_is_lost(self):
@@ -157,6 +182,8 @@ class Desk(RuleBasedStateMachine):
         assert len(case.mails) == self.mails and case.status is not Status.FAILED, case.error
         if case.status in IN_PROGRESS or case.has_claim:
             assert case.wake_at or case.model_wait_since
+        if case.snoozed_until:
+            assert case.status is Status.PARKED and case.mail.key == self.snoozed_at
         if case.status is Status.PARKED:
             assert case.holds
         if case.status in CLOSED and case.status is not Status.REJECTED:
@@ -178,7 +205,8 @@ class Desk(RuleBasedStateMachine):
     def teardown(self):
         if self.read:
             self.work()
-            assert self.case.finished or (self.case.needs_person and self.case.status not in IN_PROGRESS)
+            case = self.case
+            assert case.finished or case.snoozed_until or (case.needs_person and case.status not in IN_PROGRESS)
 
 
 def test_the_promises_hold_whatever_happens_to_a_case(monkeypatch, tmp_path):

@@ -8,6 +8,7 @@ from typing import Literal
 
 from redis import AuthenticationError, Redis, RedisError, ResponseError
 
+from basics.elapsed import ago as ago
 from cases.errors import SettingsError
 from cases.model import FIRST_MAILBOX, UNANSWERED, Status
 from cases.storage import keys
@@ -73,12 +74,6 @@ class Report:
     def about(self, mailboxes: Collection[str]) -> "Report":
         """With the checks of what all mailboxes share."""
         return Report([check for check in self.checks if check.mailbox in ("", *mailboxes)], self.figures)
-
-
-def ago(moment: float) -> str:
-    seconds = max(int(time.time() - moment), 0)
-    units = ((86_400, "days"), (3600, "h"), (60, "min"))
-    return next((f"{seconds // size} {name} ago" for size, name in units if seconds >= 2 * size), f"{seconds} s ago")
 
 
 def _redis(redis: Redis) -> Verdict:

@@ -72,7 +72,7 @@ def _outcome(case: Case, mail: Mail, ours: list[Draft]) -> tuple[Origin, str, li
         for event in case.events
     ):
         return "wrong", "", []
-    reply = next((r for r in reversed(case.replies) if r.answers == mail.key and r.by != SYSTEM), None)
+    reply = next((r for r in reversed(case.replies) if r.answers == mail.key and r.by != SYSTEM and r.final), None)
     if reply and reply.draft is None:
         return "colleague", reply.text, []
     if reply and last and reply.text == last.text:

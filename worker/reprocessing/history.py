@@ -29,6 +29,8 @@ def why_not_apply(case: Case) -> str:
     decided = decisions_made(case, on_newest_mail=True)
     if case.decision or decided & {"approve", "reply", "resend"}:
         return "A reviewer has decided its reply."
+    if "reopen" in decided:
+        return "A reviewer has reopened it."
     if "redraft" in decided:
         return "Its draft follows a reviewer's note."
     if any(reply.answers == case.mail.key for reply in case.replies):

@@ -20,7 +20,7 @@ from pydantic import (
 
 from cases.errors import SettingsError
 from cases.holds import Hold, Trait
-from cases.model import FIRST_MAILBOX, Mode
+from cases.model import FIRST_MAILBOX, LONGEST_UNDO, Mode
 from mail.reading.addressing import Ours
 from mail.reading.headers import is_address
 from mail.transport import oauth as grants
@@ -128,6 +128,7 @@ class Settings(mail_login.LoginSettings):
     web_port: int = Field(8025, ge=1, le=65_535)
     web_url: str = ""
     web_proxy: IPvAnyAddress | None = None
+    undo_seconds: float = Field(5, ge=0, le=LONGEST_UNDO)
     alert_urls: SecretStr = SecretStr("")
     digest_minutes: Minutes = 60
     critical_minutes: Minutes = 30

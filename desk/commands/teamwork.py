@@ -1,0 +1,74 @@
+"""Commands with which colleagues share the queue."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cases.errors import SettingsError
+from cases.storage.reviewers import Reviewers
+from desk import terminal, views
+from desk.commands import Json, print_result
+from desk.commands.reviewing import CaseId, Revision, at_the_desk, require_read
+from desk.editor import read_text
+from desk.moments import read_moment
+
+app = typer.Typer()
+
+
+@app.command()
+def assign(
+    case_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Cases' ids, or any unique start of each.")],
+    to: Annotated[str | None, typer.Option(metavar="NAME", help="Default: you.")] = None,
+    nobody: Annotated[bool, typer.Option("--nobody", help="Make them unassigned.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Give cases to a reviewer."""
+    if nobody and to is not None:
+        raise SettingsError("Give --to or --nobody, not both.")
+    with at_the_desk() as reviewer:
+        for seen in list(map(reviewer.store.find, case_ids)):
+            case = reviewer.assign(seen, "" if nobody else reviewer.name if to is None else to)
+            print_result(as_json, views.summary(case), f"Case {case.id} is assigned to {case.assignee or 'nobody'}.")
+        if (logins := Reviewers(reviewer.store.redis).names()) and case.assignee not in ("", reviewer.name, *logins):
+            terminal.warn(f"Warning: {case.assignee} has no login to the page. These have: {', '.join(logins)}.")
+
+
+@app.command()
+def note(
+    case_id: CaseId,
+    text: Annotated[str | None, typer.Argument(help="For your colleagues.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Read it from this file, or from - for standard input.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Add an internal note, which is never sent."""
+    if (text is None) == (file is None):
+        raise SettingsError("Give the note either as TEXT or with --file.")
+    words = read_text(file) if file else text or ""
+    with at_the_desk() as reviewer:
+        case = reviewer.note(reviewer.store.find(case_id), words)
+    print_result(as_json, views.summary(case), f"The note is on case {case.id}.")
+
+
+@app.command()
+def snooze(
+    case_id: CaseId,
+    until: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Such as 2h, 3d, tomorrow or 2027-01-31 14:00.")
+    ] = None,
+    end: Annotated[bool, typer.Option("--end", help="Bring it back now.")] = False,
+    revision: Revision = None,
+    as_json: Json = False,
+) -> None:
+    """Take a case off the queue until a time, or until the customer writes."""
+    if end and until:
+        raise SettingsError("Give --until or --end, not both.")
+    moment = read_moment(until) if until is not None else None
+    with at_the_desk() as reviewer:
+        seen = reviewer.store.find(case_id)
+        if not end and revision is None:
+            require_read(reviewer, seen)
+        case = reviewer.end_snooze(seen) if end else reviewer.snooze(seen, moment, revision)
+    when = f"{moment:%Y-%m-%d %H:%M %Z}, or until " if moment else ""
+    text = "is back in the queue" if end else f"is snoozed until {when}the customer writes"
+    print_result(as_json, views.summary(case), f"Case {case.id} {text}.")
