@@ -106,6 +106,13 @@ REVIEWERS = _key("reviewers", Kind.KEPT)
 session = _family("session:{}", Kind.PASSING)
 shown = _family("shown:{}", Kind.PASSING, by_case=True)
 
+# Other systems
+API_TOKENS = _key("api-tokens", Kind.KEPT)
+WEBHOOK_RECEIVERS = _key("webhooks:receivers", Kind.SWITCH)
+webhook_events = _family("webhooks:events:{}", Kind.KEPT)  # those that a receiver is owed
+webhook_dropped = _family("webhooks:dropped:{}", Kind.KEPT)  # how many it has missed, and not been told of
+webhook_dropped_lately = _family("webhooks:dropped-lately:{}", Kind.PASSING)
+
 # Examples
 EXAMPLES = _key("examples", Kind.KEPT)
 EXAMPLE_DATES = _key("examples:dates", Kind.KEPT)  # of corrections, for retention

@@ -28,6 +28,7 @@ from mail.transport.providers import Provider
 from mail.transport.server import MailServer, tls_context
 from worker.setup import mail_login, mailboxes
 from worker.setup.mail_login import variable as variable
+from worker.setup.webhook_settings import WebhookSecret, WebhookUrls
 
 
 def _split_list(value: Any) -> Any:
@@ -136,6 +137,10 @@ class Settings(mail_login.LoginSettings):
     medium_minutes: Minutes = 480
     low_minutes: Minutes = 1440
     outage_seconds: float = Field(90, ge=0, le=86_400)
+
+    webhook_urls: WebhookUrls = SecretStr("")
+    webhook_secret: WebhookSecret = SecretStr("")
+    webhook_details: bool = False
 
     retry_cron: str = "* * * * *"
     reprocess_cron: str = "0 3 * * *"
@@ -259,7 +264,7 @@ class Settings(mail_login.LoginSettings):
             raise ValueError("write it as https://desk.example.com, with no path")
         return url.rstrip("/")
 
-    @field_validator("alert_urls", mode="before")
+    @field_validator("alert_urls", "webhook_urls", mode="before")
     @classmethod
     def _url_list(cls, urls: Any) -> Any:
         """Kept apart by spaces. A comma separates only where a URL follows, since one may stand inside a URL."""
