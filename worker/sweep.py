@@ -9,6 +9,7 @@ from cases.storage.connection import texts
 from cases.storage.health import note_pulse, read_pulse
 from cases.storage.one_way import raise_score
 from cases.storage.sleepers import last_sleeper, recall_sleepers
+from cases.storage.snoozed import wake_snoozed
 from cases.storage.store import CaseStore
 from worker.advance import Advancer
 from worker.queues import FAST, MODEL, OUTSIDE, Waker
@@ -23,6 +24,7 @@ def sweep(redis: Redis, waker: Waker, advancer: Advancer) -> None:
     store, now = CaseStore(redis), time.time()
     if _clock_may_have_stepped_back(store, now):
         recall_sleepers(store, now - 1)
+    wake_snoozed(store)
     note_pulse(redis, "sweep", good_for=60)
     _wake_due_cases(redis, waker, now)
     waiting = store.model_queue(_BATCH)

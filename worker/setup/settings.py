@@ -439,7 +439,7 @@ class Settings(mail_login.LoginSettings):
 
     def revealed(self) -> dict[str, Any]:
         """As JSON values, secrets included. Only for handing to our own child processes, through a pipe."""
-        values = self.model_dump(mode="json") | _secrets(dict(self))
+        values: dict[str, Any] = self.model_dump(mode="json") | _secrets(dict(self))
         for name, own in self.mailboxes.items():
             values["mailboxes"][name] |= _secrets(own)
         return values
