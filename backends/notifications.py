@@ -45,7 +45,7 @@ def open_channels(urls: Sequence[str], is_ours: Callable[[str], bool]) -> list[C
         wrong = f"TRIAGE_ALERT_URLS is wrong: URL number {number}"
         service: Any = apprise.Apprise.instantiate(_with_power_platform_path(url), asset)
         if service is None:
-            raise SettingsError(f"{wrong} is not one that Apprise can use. docs/desk.md has examples.")
+            raise SettingsError(f"{wrong} is not one that Apprise can use. docs/alerts.md has examples.")
         if any(map(is_ours, _recipients(service))):
             raise SettingsError(f"{wrong} would mail the support inbox itself. Add ?to= with another address.")
         if isinstance(headers := getattr(service, "headers", None), dict) and "mailto" in url.partition(":")[0].lower():

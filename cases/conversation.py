@@ -152,6 +152,8 @@ def add_follow_up(case: Case, mail: Mail) -> None:
     mail = mail.model_copy(update={"only_thanks": False})  # the case may have changed since it was judged
     if case.replies or case.status is Status.REJECTED:
         case.hold(Hold.WROTE_BACK)
+    if case.mail is case.mails[0]:
+        case.first_requests = list(case.requests)
     case.log(Happened.FOLLOW_UP, _voided(case))
     if mail.customer != case.mail.customer:
         case.customer_id, case.customer = "", None

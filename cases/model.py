@@ -220,6 +220,7 @@ class Case(BaseModel):
     sources: list[Source] = []
     ticket: str | None = None  # the first, where several requests have one
     requests: list[Request] = []  # empty unless the mail holds several
+    first_requests: list[Request] = []  # those of its first mail, once a follow-up has replaced them
     customer_id: str = ""  # as a reviewer gave it
     customer: dict[str, str] | None = None  # their whole record, for reviewers
     draft: str = ""  # the text that is on offer, or that went out
@@ -287,6 +288,11 @@ class Case(BaseModel):
     def finished(self) -> bool:
         """Closed, and owed nothing by a worker. Only a new run can open it again."""
         return self.status in CLOSED and self.wake_at is None and not self.model_wait_since and not self.has_claim
+
+    @property
+    def began_at(self) -> datetime:
+        """When its first mail came. A mail server's clock may be ahead of ours."""
+        return min(self.mails[0].came_at, self.mails[0].received_at)
 
     @property
     def last_activity(self) -> datetime:

@@ -64,6 +64,7 @@ DUE = _key("due", Kind.DERIVED)
 DUE_FIRST = _key("due:first", Kind.DERIVED)  # those of DUE that look urgent
 DUE_OUTSIDE = _key("due:outside", Kind.DERIVED)  # those of DUE whose next step is an outside worker's
 line = _family("line:{}", Kind.PASSING)  # cases that found an outside service busy
+ARRIVALS = _key("arrivals", Kind.DERIVED)  # every case, by when its first mail came
 SNOOZED = _key("snoozed", Kind.DERIVED)
 MODEL_QUEUE = _key("model-queue", Kind.DERIVED)
 UNFILED_REPLIES = _key("unfiled", Kind.DERIVED)

@@ -44,6 +44,7 @@ def _scores(case: Case) -> dict[str, float | None]:
     return {
         keys.status(case.status): case.mails[0].received_at.timestamp(),
         keys.NEEDS_PERSON: most_urgent_first(case) if case.needs_person else None,
+        keys.ARRIVALS: case.began_at.timestamp(),
         keys.DUE: case.wake_at,
         keys.SNOOZED: case.snoozed_until,
         keys.DUE_FIRST: case.wake_at if case.goes_first else None,

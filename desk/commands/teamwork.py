@@ -63,9 +63,9 @@ def snooze(
     """Take a case off the queue until a time, or until the customer writes."""
     if end and until:
         raise SettingsError("Give --until or --end, not both.")
-    moment = read_moment(until) if until is not None else None
     with at_the_desk() as reviewer:
         seen = reviewer.store.find(case_id)
+        moment = None if until is None else read_moment(until, reviewer.settings.nearest_to(seen.mailbox).zone)
         if not end and revision is None:
             require_read(reviewer, seen)
         case = reviewer.end_snooze(seen) if end else reviewer.snooze(seen, moment, revision)

@@ -23,6 +23,7 @@ OWN = {
     *("settle_seconds", "auto_replies_per_sender", "auto_replies_per_hour", "poll_seconds"),
     *("sent_folder", "file_in_sent", "sends_per_minute", "sends_per_day"),
     *("alert_urls", "critical_minutes", "high_minutes", "medium_minutes", "low_minutes"),
+    *("business_hours", "time_zone", "holidays"),
 }
 NOT_INHERITED: dict[str, Any] = {"aliases": ()}  # mail to them lands in the first mailbox
 

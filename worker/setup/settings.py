@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import platformdirs
 from pydantic import (
@@ -18,6 +19,8 @@ from pydantic import (
     field_validator,
 )
 
+from basics import calendar_text
+from basics.business_hours import BusinessHours
 from cases.errors import SettingsError
 from cases.holds import Hold, Trait
 from cases.model import FIRST_MAILBOX, LONGEST_UNDO, Mode
@@ -136,6 +139,9 @@ class Settings(mail_login.LoginSettings):
     high_minutes: Minutes = 120
     medium_minutes: Minutes = 480
     low_minutes: Minutes = 1440
+    business_hours: str = ""
+    time_zone: str = ""
+    holidays: tuple[str, ...] = ()
     outage_seconds: float = Field(90, ge=0, le=86_400)
 
     webhook_urls: WebhookUrls = SecretStr("")
@@ -270,6 +276,24 @@ class Settings(mail_login.LoginSettings):
         """Kept apart by spaces. A comma separates only where a URL follows, since one may stand inside a URL."""
         text = " ".join(map(str, urls)) if isinstance(urls, list) else urls
         return " ".join(re.split(r"[\s,;]+(?=[a-zA-Z]\w*://)", text.strip(" \n,;"))) if isinstance(text, str) else text
+
+    @field_validator("business_hours", mode="before")
+    @classmethod
+    def _week(cls, given: Any) -> str:
+        calendar_text.read_week(text := "; ".join(map(str, given)) if isinstance(given, list) else str(given))
+        return text
+
+    @field_validator("time_zone")
+    @classmethod
+    def _zone(cls, name: str) -> str:
+        return calendar_text.zone_name(name)
+
+    @field_validator("holidays", mode="before")
+    @classmethod
+    def _days_off(cls, given: Any) -> tuple[str, ...]:
+        text = "; ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+        calendar_text.read_holidays(days := tuple(calendar_text.split_holidays(text)))
+        return days
 
     @field_validator("redis_url")
     @classmethod
@@ -432,6 +456,16 @@ class Settings(mail_login.LoginSettings):
     @property
     def page_url(self) -> str:
         return self.web_url or f"http://127.0.0.1:{self.web_port}"
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """None stands for this machine's."""
+        return ZoneInfo(self.time_zone) if self.time_zone else None
+
+    @property
+    def hours(self) -> BusinessHours:
+        week, holidays = calendar_text.read_week(self.business_hours), calendar_text.read_holidays(self.holidays)
+        return BusinessHours(week, holidays, self.zone)
 
     @property
     def reviewer_name(self) -> str:
