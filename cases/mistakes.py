@@ -23,5 +23,6 @@ def call_wrong(case: Case, by: str, note: str) -> None:
             "If its draft is wrong, edit or reject it: that counts too."
         )
     if earlier := called_wrong(case):
-        raise Refused(f"{earlier.by} called this reply wrong already, at {earlier.at:%Y-%m-%d %H:%M:%S} UTC.")
+        problem = f"{earlier.by} called this reply wrong already"
+        raise Refused(f"{problem}, at {earlier.at:%Y-%m-%d %H:%M:%S} UTC.").on_a_page(f"{problem}.")
     case.log(Happened.WRONG, note, by, draft=place)

@@ -100,7 +100,8 @@ class Reviewer:
 
         customers = open_customers(self._settings_of(seen))
         if not customers and Hold.UNKNOWN_CUSTOMER not in seen.holds:
-            raise Refused("No customer lookup is set. Set TRIAGE_CUSTOMERS_FILE or TRIAGE_CUSTOMERS_URL.")
+            problem = "No customer lookup is set."
+            raise Refused(f"{problem} Set TRIAGE_CUSTOMERS_FILE or TRIAGE_CUSTOMERS_URL.").on_a_page(problem)
         # A reviewer's machine may not reach the records. The worker looks again, and parks the case if it must.
         with suppress(NeedsPerson):
             if customers and not customers.by_id(customer_id):
@@ -137,7 +138,7 @@ class Reviewer:
     def _refuse_in_shadow(self, case: Case | None, refusal: str) -> None:
         settings = self._settings_of(case) if case else self.settings
         if settings.mode == "shadow" if case else settings.all_in_shadow:
-            raise Refused(settings.in_its_terms(refusal))
+            raise Refused(settings.in_its_terms(refusal)).on_a_page(refusal.partition(" Set ")[0])
 
     def _settings_of(self, case: Case) -> Settings:
         return self.settings.nearest_to(case.mailbox)

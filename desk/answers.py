@@ -101,7 +101,8 @@ class AnswerDesk:
         if case.decision and case.decision.action in ("reply", "approve"):
             written.append((case.decision.text, case.mail.key))
         if not written:
-            raise Refused(f"No person has replied to case {case.id}. Reply first, or use `triage answers add`.")
+            problem = f"No person has replied to case {case.id}. Reply first"
+            raise Refused(f"{problem}, or use `triage answers add`.").on_a_page(f"{problem}.")
         reply, key = written[-1]
         mail = next((mail for mail in case.mails if mail.key == key), case.mail)
         names, said = [mail.sender_name], what_was_said(mail.subject, mail.text)

@@ -92,7 +92,8 @@ class SavedAnswers:
 def _read(redis: Redis, name: str) -> SavedAnswer:
     id_ = name.strip().lower().removeprefix(SAVED)
     if id_ == _VERSION or not id_.isascii() or not (stored := cast(bytes | None, redis.hget(_ANSWERS, id_))):
-        raise Refused(f"No saved answer has the id {name[:40]}. `triage answers --all` lists them.")
+        problem = f"No saved answer has the id {name[:40]}."
+        raise Refused(f"{problem} `triage answers --all` lists them.").on_a_page(problem)
     return SavedAnswer.model_validate_json(stored)
 
 

@@ -22,7 +22,7 @@ def require_format(redis: Redis) -> None:
     if restoring:
         raise TriageError(
             "A restore into this Redis is running, or was cut off. Wait for it, or run `triage restore` again."
-        )
+        ).on_a_page("A backup is being restored. If this lasts, tell whoever runs the desk.")
     with suppress(ResponseError):  # a Redis that refuses writes can still be read
         if stored is None or int(stored) < FORMAT:
             redis.eval(_RAISE, 1, keys.FORMAT, FORMAT)  # first, so that an old daemon stops taking mail in

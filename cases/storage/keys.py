@@ -105,6 +105,8 @@ alerts = _family("alerts:{}", Kind.PASSING)
 # Reviewers
 REVIEWERS = _key("reviewers", Kind.KEPT)
 session = _family("session:{}", Kind.PASSING)
+viewers = _family("viewers:{}", Kind.PASSING)  # who has this case open
+PAGE_ADDRESS = _key("page-address", Kind.PASSING)
 shown = _family("shown:{}", Kind.PASSING, by_case=True)
 
 # Other systems

@@ -202,7 +202,8 @@ class CaseStore:
         start = b"[" + prefix.strip().lower().encode(errors="replace")
         ids = texts(self.redis.zrangebylex(keys.IDS, start, start + b"\xff", 0, 6)) if prefix.strip() else []
         if not ids:
-            raise Refused(f"No case has an id that starts with {prefix!r}. `triage list --all` shows the ids.")
+            problem = f"No case has an id that starts with {prefix!r}."
+            raise Refused(f"{problem} `triage list --all` shows the ids.").on_a_page(f"{problem} Search the queue.")
         if len(ids) > 1:
             raise Refused(f"{prefix!r} fits several cases, such as {', '.join(ids)}. Type more of the id.")
         return self.get(ids[0])
