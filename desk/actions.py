@@ -17,6 +17,7 @@ from cases.model import UNTIL_THEY_WRITE, Action, Case, Decision
 from cases.storage.reviewers import Reviewers
 from cases.storage.shown import Shown
 from cases.storage.store import CaseStore
+from desk.attaching import File
 from worker.queues import Waker
 from worker.setup.settings import Settings
 
@@ -33,6 +34,8 @@ class Sending:
     keep_open: bool = False
     again: bool = False  # on a closed case
     undoable: bool = False  # it waits for `undo_seconds`
+    files: tuple[File, ...] = ()
+    detach: tuple[str, ...] = ()  # by name, from the files of an earlier reply that did not go out
 
 
 _AT_ONCE = Sending()
