@@ -170,6 +170,7 @@ def _apply(case: Case, decision: Decision) -> None:
             if decision.text != case.draft:
                 case.close_draft("set_aside" if decision.keep_open else "edited", decision.text)
             case.offer(decision.text, "person", decision.by)
+            case.files = decision.files
             case.move(Move.APPROVED)
         case "redraft" | "provide" | "file":
             if decision.action == "provide":
@@ -182,6 +183,8 @@ def _apply(case: Case, decision: Decision) -> None:
         case unknown:
             assert_never(unknown)
     case.decision = decision
+    if decision.files:
+        case.log(Happened.ATTACHED, ", ".join(upload.name for upload in decision.files), decision.by)
     note = "" if decision.action in ("approve", "reply") else decision.text
     detail = note or decision.article or f"revision {decision.revision}{unedited}"
     case.log(DECISIONS[decision.action], detail, decision.by, revision=decision.revision, draft=judged, verdict=verdict)

@@ -32,6 +32,8 @@ class Happened(StrEnum):
     SNOOZED = "snoozed it"
     WOKEN = "ended its snooze"
     RECEIPT = "sent a receipt"
+    RECEIPT_FAILED = "could not deliver the receipt"
+    ATTACHED = "attached"
     ALSO_ANSWERED = "also answered"
     COLLEAGUE_WROTE = "wrote to the customer"
     REMARKED = "remarked on it"

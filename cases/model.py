@@ -193,7 +193,7 @@ class Reply(BaseModel):
     refused: dict[str, str] = {}  # a copy's address -> why the mail server did not take it
     final: bool = True  # False if a reviewer kept the case open, or reopened it: the mail is then owed a further reply
     files: list[Upload] = []
-    unfiled: str = ""  # the reply as it was sent, until a copy is in the Sent folder
+    unfiled: str = ""  # the reply as it was sent, but for its files, until a copy is in the Sent folder
 
 
 class Case(BaseModel):
@@ -225,6 +225,7 @@ class Case(BaseModel):
     customer: dict[str, str] | None = None  # their whole record, for reviewers
     draft: str = ""  # the text that is on offer, or that went out
     drafts: list[Draft] = []  # every one that it has had
+    files: list[Upload] = []  # of a reviewer's reply that has not gone out; the next one takes them along
     faults: dict[str, str] = {}  # name -> detail
     decision: Decision | None = None  # the one in force, until the case is parked again
     ignored_because: str = ""
@@ -249,6 +250,15 @@ class Case(BaseModel):
         answered = {reply.answers for reply in self.replies if reply.state == "sent" and reply.final}
         start = max((index + 1 for index, mail in enumerate(self.mails) if mail.key in answered), default=0)
         return [mail for mail in self.mails[start:] if mail.wants_reply] or [self.mail]
+
+    @property
+    def copies(self) -> list[str]:
+        """Whom a reply to all also reaches: everyone on the thread, even if the newest mail leaves them out."""
+        newest = self.mail
+        earlier = [mail for mail in self.mails if mail.wants_reply and mail is not newest]
+        writers = [mail.reply_to for mail in earlier if mail.customer != newest.customer]
+        everyone = [*newest.copies, *writers, *(address for mail in earlier for address in mail.copies)]
+        return [address for address in dict.fromkeys(everyone) if address not in ("", newest.reply_to)]
 
     @property
     def tickets(self) -> list[str]:
@@ -393,6 +403,7 @@ class Case(BaseModel):
 
     def note_delivery(self, reply: Reply) -> None:
         reply.state = "sent"
+        self.files = [upload for upload in self.files if upload not in reply.files]
         self.holds.pop(Hold.COPY_REFUSED, None)  # whoever sent this reply saw what became of the last
         if reply.refused:
             self.hold(Hold.COPY_REFUSED, whom := "; ".join(f"{to}: {why}" for to, why in reply.refused.items()))

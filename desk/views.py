@@ -37,6 +37,8 @@ def details(case: Case) -> dict[str, Any]:
         "suggestions": [source.article for source in case.suggestions],
         "notes": [{"at": note.at.isoformat(), "by": note.by, "text": note.detail} for note in case.notes],
         "reply_to": case.mail.reply_to,
+        "copies": case.copies,
+        **case.model_dump(mode="json", include={"files", "receipt"}),
         "hold_reasons": {name: explain(name, detail) for name, detail in case.holds.items()},
         "faults": list(case.faults),
         "fault_details": case.faults,

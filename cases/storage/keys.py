@@ -54,6 +54,7 @@ def stored(redis: Redis, *kinds: Kind) -> Iterator[str]:
 # Cases
 case = _family("case:{}", Kind.OF_CASE)
 raw_mail = _family("mail:{}", Kind.OF_CASE)
+upload = _family("upload:{}", Kind.OF_CASE)
 steps = _family("steps:{}", Kind.OF_CASE)
 thread = _family("thread:{}", Kind.DERIVED)  # the plain saver's checkpoints
 status = _family("status:{}", Kind.DERIVED)
@@ -81,6 +82,7 @@ SEEN_MAIL = _key("seen-mail", Kind.KEPT)  # the keys of mail that is not stored,
 ACCOUNTS = _key("accounts", Kind.CURSOR)  # by mailbox: the address and server that its cursors belong to
 mail_server = _family("mail-server:{}", Kind.PASSING)  # what all workers must know of one, such as a back-off
 SENT_FOLDER_LOCK = _key("sent-folder", Kind.PASSING)
+RECEIPTS_SINCE = _key("receipts-since", Kind.PASSING)  # by mailbox: only later mail gets one
 PAUSED = _key("paused", Kind.SWITCH)
 RESUMED = _key("resumed", Kind.SWITCH)
 _key("limit:login:{}", Kind.PASSING)

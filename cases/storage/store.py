@@ -24,6 +24,7 @@ from cases.storage.evidence import add_entries
 from cases.storage.lease import Lease
 from cases.storage.one_way import raise_score
 from cases.storage.packing import pack, unpack
+from cases.storage.uploads import keep_uploads
 
 _CHUNK = 200
 _RANK_STEP = 1e10  # more seconds than any timestamp has, so urgency sorts before age
@@ -174,6 +175,7 @@ class CaseStore:
                 pipe.zrem(index, case.id)
             pipe.hdel(keys.STAMPS, case.id)
             pipe.zadd(keys.FINISHED_RUNS, {case.thread_id: 0})
+            keep_uploads(pipe, None, case)
             return case
 
         return atomically(self.redis, attempt, keys.case(case_id), keys.LINKS)
@@ -305,6 +307,7 @@ class CaseStore:
     @staticmethod
     def _write(pipe: Pipeline, case: Case, before: Case | None) -> None:
         pipe.set(keys.case(case.id), to_document(case))
+        keep_uploads(pipe, case, before)
         if case.needs_person:
             pipe.hset(keys.STAMPS, case.id, stamp(case))
         else:

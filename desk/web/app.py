@@ -19,7 +19,16 @@ from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
 from desk.terminal import age
 from desk.views import share
-from desk.web import answers_page, autonomy_page, case_page, examples_page, logging_in, queue_page, report_page
+from desk.web import (
+    answers_page,
+    attaching,
+    autonomy_page,
+    case_page,
+    examples_page,
+    logging_in,
+    queue_page,
+    report_page,
+)
 from desk.web.current import Desk, mailboxes
 from worker.setup.settings import Settings
 
@@ -43,6 +52,7 @@ def create_app(store: CaseStore, settings: Settings) -> Flask:
     app.extensions["desk"] = Desk(store, settings, Reviewers(store.redis), announced_mode(store.redis), further)
     for part in (logging_in, queue_page, case_page, report_page, answers_page, autonomy_page, examples_page):
         app.register_blueprint(part.pages)
+    app.register_blueprint(attaching.pages)
     app.after_request(_protected)
     app.register_error_handler(Exception, _explained)
     return app
@@ -54,7 +64,8 @@ def _printable(value: Any) -> Any:
 
 
 def _protected(response: Response) -> Response:
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)  # an attachment has a stricter policy
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"
     return response

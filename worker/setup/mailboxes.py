@@ -16,7 +16,7 @@ OWN = {
     *LoginSettings.model_fields,
     *("address", "name", "aliases", "mode", "earned_target", "earned_confidence", "spot_check_share"),
     *("signature", "automatic_notice", "bug_acknowledgement", "feature_acknowledgement", "fixed_notice"),
-    *("tone", "guidance", "docs", "draft_passages", "consult_model", "rephrase_searches"),
+    *("receipt", "tone", "guidance", "docs", "draft_passages", "consult_model", "rephrase_searches"),
     *("customers_file", "customers_url", "customers_token", "customer_fields", "hold_tiers"),
     *("hold_senders", "hold_domains", "hold_phrases", "holds_off"),
     *("form_senders", "trusted_mail_servers", "colleagues", "not_colleagues"),

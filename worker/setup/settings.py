@@ -78,6 +78,7 @@ class Settings(mail_login.LoginSettings):
     )
     bug_acknowledgement: str = "Thank you for reporting this, and sorry for the trouble."
     feature_acknowledgement: str = "Thank you for the suggestion. We have received it."
+    receipt: str = Field("", max_length=5000)
     tone: str = Field("", max_length=200)
     guidance: str = Field("", max_length=1000)
     draft_passages: int = Field(1, ge=1, le=3)
