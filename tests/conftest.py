@@ -91,5 +91,5 @@ def office(redis_server, values):
 @pytest.fixture
 def triage(tmp_path, values):
     """On the embedded Redis, unless the test also asks for `office`."""
-    with Command(tmp_path, values) as command:
+    with Command(tmp_path, values, forked=True) as command:
         yield command

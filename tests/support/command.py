@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.basics import eventually
+from tests.support.forked import run_forked
 
 TRIAGE = str(Path(sys.executable).with_name("triage"))
 
@@ -23,7 +24,9 @@ def alive(process):
 
 
 class Command:
-    def __init__(self, folder, values):
+    def __init__(self, folder, values, *, forked=False):
+        """`forked` spares each command its imports, so it is not for measuring."""
+        self.forked = forked
         self.folder, self.values, self._started = folder, values, []
         self.log = folder / "daemon.log"
 
@@ -44,9 +47,12 @@ class Command:
 
     def __call__(self, *arguments, input="", **variables):
         command, env = [TRIAGE, *map(str, arguments)], self.environment(**variables)
-        return subprocess.run(
-            command, env=env, cwd=self.folder, input=input, text=True, capture_output=True, timeout=600
-        )
+        # Libraries read other variables when they are imported, which takes a new interpreter.
+        if not self.forked or any(not name.startswith(("TRIAGE_", "EDITOR")) for name in variables):
+            return subprocess.run(
+                command, env=env, cwd=self.folder, input=input, text=True, capture_output=True, timeout=600
+            )
+        return run_forked(command, env=env, cwd=self.folder, input=input, timeout=600)
 
     def json(self, *arguments, **variables):
         result = self(*arguments, "--json", **variables)
