@@ -102,6 +102,15 @@ def _alerts(settings: Settings, _: GetRedis) -> str:
     return f"to {', '.join(channel.name for channel in channels)}; `triage alerts test` sends one"
 
 
+def _webhooks(settings: Settings, _: GetRedis) -> str:
+    if not settings.webhook_urls:
+        return "TRIAGE_WEBHOOK_URLS is not set, so no other system is told of cases"
+    from worker.webhooks.receivers import receivers_of
+
+    words = "with" if settings.webhook_details else "without"
+    return f"{len(receivers_of(settings))} set, {words} customers' words; `triage webhooks test` sends an event"
+
+
 OUTSIDE = (
     Outside("redis"),
     Outside("imap", of_each_mailbox=True, needed_for=INTAKE, examine=lambda settings, _: examine_imap(settings)),
@@ -142,4 +151,5 @@ OUTSIDE = (
         hold=Hold.CUSTOMERS_UNAVAILABLE,
     ),
     Outside("alerts", in_use=lambda settings: settings.sends_alerts, examine=_alerts),
+    Outside("webhooks", in_use=lambda settings: settings.webhook_urls, examine=_webhooks),
 )

@@ -47,7 +47,8 @@ def _secrets_of_one(settings: Settings) -> set[str]:
     secrets = {value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)}
     urls = {settings.redis_url.get_secret_value(), settings.ollama_url.get_secret_value()}
     passwords = {urlsplit(url).password or "" for url in (*urls, settings.imap_url, settings.smtp_url)}
-    secrets.update(settings.alert_urls.get_secret_value().split())
+    for listed in (settings.alert_urls, settings.webhook_urls):
+        secrets.update(listed.get_secret_value().split())
     return (secrets | passwords | set(map(unquote, passwords))) - {""}
 
 

@@ -1,0 +1,60 @@
+"""Reads a request's query and body, or refuses it with the cause."""
+
+from collections import Counter
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from flask import abort, request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+LARGEST_BODY = 2**21
+_NO_NUL = r"^[^\x00]*$"
+
+Text = Annotated[str, Field(pattern=_NO_NUL)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def read_query(model: type[BaseModel]) -> BaseModel:
+    try:
+        pairs = parse_qsl(request.query_string.decode(), keep_blank_values=True, errors="strict")
+    except UnicodeError:
+        abort(400, "The query is not valid UTF-8.")
+    if repeated := [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]:
+        abort(400, f"The parameter {repeated[0][:40]!r} is given more than once.")
+    try:
+        return model.model_validate(dict(pairs))
+    except ValidationError as error:
+        abort(400, _causes(error, model, "parameter"))
+
+
+def read_body(model: type[BaseModel]) -> BaseModel:
+    if not request.is_json:
+        abort(415, "Send the body as JSON, with Content-Type: application/json.")
+    try:
+        return model.model_validate_json(request.get_data(), strict=True)
+    except ValidationError as error:
+        abort(400, _causes(error, model, "field"))
+
+
+def _causes(error: ValidationError, model: type[BaseModel], noun: str) -> str:
+    return " ".join(_cause(problem, model, noun) for problem in error.errors(include_url=False)[:5])
+
+
+def _cause(problem: Any, model: type[BaseModel], noun: str) -> str:
+    name = repr(".".join(map(str, problem["loc"]))[:40])
+    match problem["type"]:
+        case "json_invalid":
+            surrogate = " A lone surrogate is not text." if "hex escape" in problem["msg"] else ""
+            return f"The body is not valid JSON in UTF-8: {problem['ctx']['error']}.{surrogate}"
+        case _ if not problem["loc"]:
+            return "The body must be a JSON object."
+        case "extra_forbidden":
+            return f"There is no {noun} {name}. This route takes {', '.join(model.model_fields) or 'none'}."
+        case "missing":
+            return f"The {noun} {name} is missing."
+        case "string_pattern_mismatch" if problem["ctx"]["pattern"] == _NO_NUL:
+            return f"The {noun} {name} has a NUL character, which is not text."
+    return f"The {noun} {name} is wrong: {problem['msg'].replace('Input', 'it')}."

@@ -1,0 +1,70 @@
+"""The routes that change nothing."""
+
+from datetime import date
+from typing import Annotated, Any
+
+from flask import current_app
+from pydantic import Field
+
+from desk import views
+from desk.api.answers import CaseDetails, CasePage, Report
+from desk.api.inputs import Input, Text
+from desk.api.operations import Call, Operations
+from desk.comparing import docs_on_demand
+from desk.listing import CHOICES, LONGEST_FILTER, UNASSIGNED, Filters, find_cases
+from desk.report_export import as_rows
+from worker.insight.report import Period, build_report
+from worker.setup.bugs import open_bugs
+
+routes = Operations()
+
+Filter = Annotated[Text, Field(max_length=LONGEST_FILTER)]
+
+
+def _choice(name: str, description: str | None = None) -> Any:
+    """`Filters` checks it, and names the choices."""
+    return Field("", description=description, json_schema_extra={"enum": ["", *map(str, CHOICES[name])]})
+
+
+class Days(Input):
+    since: date | None = Field(None, description="The first day on which a case's first mail came.")
+    until: date | None = Field(None, description="The last such day.")
+    mailbox: Filter = Field("", description="Its name or address.")
+
+
+class Listing(Days):
+    status: Filter = _choice("status", "Without it, what needs a person; but with q, ticket or customer, all.")
+    intent: Filter = _choice("intent")
+    urgency: Filter = _choice("urgency")
+    hold: Filter = _choice("hold")
+    q: Filter = Field("", description="Words, or a phrase in quotation marks.")
+    assignee: Filter = Field("", description=f"A name, or {UNASSIGNED}.")
+    ticket: Filter = ""
+    customer: Filter = Field("", description="An address.")
+    limit: int = Field(50, ge=1, le=200)
+    after: Filter = Field("", description="The `next` of the page before.")
+
+
+@routes.add("GET", "/cases", CasePage)
+def list_cases(call: Call, query: Listing) -> dict[str, Any]:
+    """List cases, a page at a time."""
+    given = query.model_dump(mode="json", exclude={"limit", "after"}, exclude_none=True)
+    filters = Filters(**given | {"mailbox": call.mailbox(query.mailbox)})
+    page = find_cases(call.store, filters, after=query.after, limit=query.limit)
+    return {"cases": list(map(views.summary, page.cases)), "total": page.total, "next": page.next or None}
+
+
+@routes.add("GET", "/cases/<case_id>", CaseDetails)
+def show_case(call: Call, case_id: str) -> dict[str, Any]:
+    """Show a case, with its mails, drafts and audit trail."""
+    return views.details(call.case(case_id))
+
+
+@routes.add("GET", "/report", Report)
+def report(call: Call, query: Days) -> dict[str, Any]:
+    """The report's figures, by default for the last 30 days."""
+    period, mailbox, redis = Period.of(query.since, query.until), call.mailbox(query.mailbox), call.store.redis
+    own = call.settings.nearest_to(mailbox)
+    docs = current_app.extensions.setdefault(f"docs {own.docs}", docs_on_demand(own, redis))
+    sections = build_report(call.store, open_bugs(call.settings, redis), period, docs, mailbox)
+    return {"since": period.since.isoformat(), "until": period.until.isoformat(), "rows": as_rows(sections)}
