@@ -10,6 +10,7 @@ from cases.decisions import require_revision
 from cases.errors import Refused
 from cases.model import Case, Intent, Urgency
 from cases.records import Change
+from cases.storage.documents import copy_of
 from cases.storage.store import CaseStore
 from desk import teaching, views
 from desk.actions import MAX_INTERNAL_NOTE, Reviewer, Sending
@@ -91,8 +92,10 @@ class _AsRead(CaseStore):
 
     def update(self, case_id: str, change: Change, *, even_if_late: bool = False) -> Case:
         def checked(case: Case) -> None:
-            self._decision.require(case)
+            before = copy_of(case)
             change(case)
+            if case != before:  # or it is our own write, seen again after a broken connection
+                self._decision.require(before)
 
         return super().update(case_id, checked, even_if_late=even_if_late)
 

@@ -52,7 +52,9 @@ class Courier:
         self._owed.put_off(event, now + min(max(now - news.timestamp.timestamp(), _SHORTEST_WAIT), LONGEST_WAIT))
         self._problem = self._receiver.send(self._completed(news))
         if self._problem:
-            log.warning("%s did not take %s, which will be tried again: %s", self._receiver.name, news.id, self._problem)
+            log.warning(
+                "%s did not take %s, which will be tried again: %s", self._receiver.name, news.id, self._problem
+            )
             self._pause = min(max(self._pause * 2, 1), _LONGEST_PAUSE)
         else:
             self._owed.accepted(event)
