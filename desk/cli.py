@@ -20,6 +20,7 @@ _GROUPS = {
     "operating": None,
     "stored_data": None,
     "page": None,
+    "other_systems": None,
     "reporting": None,
     "autonomy": None,
     "examples": None,

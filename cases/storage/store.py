@@ -25,6 +25,7 @@ from cases.storage.lease import Lease
 from cases.storage.one_way import raise_score
 from cases.storage.packing import pack, unpack
 from cases.storage.uploads import keep_uploads
+from cases.storage.webhooks import record_news
 
 _CHUNK = 200
 _RANK_STEP = 1e10  # more seconds than any timestamp has, so urgency sorts before age
@@ -318,6 +319,7 @@ class CaseStore:
             pipe.zrem(keys.status(before.status), case.id)
         if before and any(_teaches(case, event) for event in case.events[len(before.events) :]):
             pipe.zadd(keys.LESSONS_OWED, {case.id: len(case.events)})
+        record_news(pipe, case, before)
         add_entries(pipe, list(evidence_of(case, before)) if before else [])
         had, has = links(before) if before else set(), links(case)
         for new_link in has - had:

@@ -27,6 +27,10 @@ def main(part: str) -> None:
 
         since = date.fromisoformat(orders["since"]) if orders["since"] else None
         poll_all(settings, connect(url), queues.Waker(url), since)
+    if part == "webhooks":
+        from worker.webhooks.delivering import deliver
+
+        deliver(connect(url), settings)
     if part == "alerts":
         from worker.health.alerts.watch import Watch
 

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 from typing import IO, Literal
 
@@ -46,6 +46,10 @@ def check_settings(settings: Settings, parts: Collection[Part]) -> None:
         from worker.health.alerts.watch import channels_of
 
         channels_of(settings)
+    if "beat" in parts and settings.webhook_urls:
+        from worker.webhooks.receivers import receivers_of
+
+        receivers_of(settings)
 
 
 def _check_mailbox(settings: Settings, parts: Collection[Part]) -> None:
@@ -86,6 +90,8 @@ class Daemon(ExitStack):
             self._add("alerts", watches_redis="beat" in parts)
         while not self._check_redis():  # no part may touch data whose format is unchecked
             time.sleep(3)
+        if "beat" in parts:
+            self._start_webhooks()
         for part in parts:
             if part != "model":
                 self._add(part)
@@ -108,7 +114,16 @@ class Daemon(ExitStack):
                 time.sleep(2)
         self._supervisor.keep_running()
 
-    def _add(self, part: Part | Literal["alerts"], **more: object) -> None:
+    def _start_webhooks(self) -> None:
+        """Before the other parts, so that their first events are kept."""
+        from worker.webhooks.delivering import subscribe
+
+        with suppress(RedisError), connect(self._connections.url("redis")) as redis:
+            subscribe(redis, self._connections.settings)
+        if self._connections.settings.webhook_urls:
+            self._add("webhooks")
+
+    def _add(self, part: Part | Literal["alerts", "webhooks"], **more: object) -> None:
         settings, since = self._connections.settings.revealed(), self._since and self._since.isoformat()
         orders = {"settings": settings, "since": since, **more}
         grace = _MODEL_GRACE_SECONDS if part == "model" else GRACE_SECONDS

@@ -17,6 +17,7 @@ from cases.holds import explain
 from cases.storage.mode import announced_mode
 from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
+from desk.api.mounting import mount_api
 from desk.terminal import age
 from desk.views import share
 from desk.web import (
@@ -29,7 +30,7 @@ from desk.web import (
     queue_page,
     report_page,
 )
-from desk.web.current import Desk, mailboxes
+from desk.web.current import Desk, current_settings, mailboxes
 from worker.setup.settings import Settings
 
 _HEADERS = {
@@ -55,6 +56,7 @@ def create_app(store: CaseStore, settings: Settings) -> Flask:
     app.register_blueprint(attaching.pages)
     app.after_request(_protected)
     app.register_error_handler(Exception, _explained)
+    mount_api(app, store, current_settings)
     return app
 
 
