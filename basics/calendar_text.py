@@ -123,7 +123,7 @@ def _holiday(typed: str) -> Holiday:
         for day_first in orders:
             # A part that was not typed comes from the default, so it differs between the two.
             one, other = (
-                parse(typed, datetime(*default), dayfirst=day_first, ignoretz=True)
+                parse(typed, default=datetime(*default), dayfirst=day_first, ignoretz=True)
                 for default in ((2000, 1, 1), (2004, 3, 3))
             )
             if (one.month, one.day) != (other.month, other.day) or one.hour or not re.search(r"\d", typed):

@@ -1,7 +1,7 @@
 """A moment to come, as a reviewer types it."""
 
 import re
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from cases.errors import SettingsError
 
@@ -14,13 +14,13 @@ def read_moment(typed: str, zone: tzinfo | None = None) -> datetime:
     typed, now = typed.strip().lower(), datetime.now(zone)
     try:
         if span := re.fullmatch(r"(?:in )?(\d{1,6}) ?(m|h|d|w|(?:min|minute|hour|day|week)s?)", typed):
-            return now.astimezone() + timedelta(**{_UNITS[span[2][0]]: int(span[1])})
+            return (now.astimezone(UTC) + timedelta(**{_UNITS[span[2][0]]: int(span[1])})).astimezone(zone)
         if typed == "tomorrow":
-            return datetime.combine(now.date() + timedelta(days=1), _MORNING, zone).astimezone()
+            return datetime.combine(now.date() + timedelta(days=1), _MORNING, zone).astimezone(zone)
         moment = datetime.fromisoformat(typed.upper())
         if re.fullmatch(r"[\d-]+", typed):
             moment = datetime.combine(moment.date(), _MORNING)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone()
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)
     except (ValueError, OverflowError):
         raise SettingsError(
             f"{typed[:40]!r} is no time. Write 2h, 3d, tomorrow, 2027-01-31 or 2027-01-31 14:00."

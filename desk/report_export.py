@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from worker.insight.comparison import Comparison
-    from worker.insight.report import Section
+    from worker.insight.report import Figure, Section
 
 _COLUMNS = ("section", "group", "label", "count", "total", "share", "note")
 _COMPARED = ("draft", "instead")
@@ -15,12 +15,16 @@ _COMPARED = ("draft", "instead")
 _FORMULA = re.compile(r"""(^|[;,])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
-def as_rows(sections: list["Section"]) -> list[dict[str, Any]]:
-    return [
-        {"section": section.name, **vars(figure), "share": round(figure.share, 4), "note": figure.note or section.note}
-        for section in sections
-        for figure in section.figures
-    ] + [_compared(pair) for section in sections for pair in section.comparisons]
+def as_rows(sections: list["Section"], *, with_cases: bool = False) -> list[dict[str, Any]]:
+    rows = [(_counted(section, figure), figure.cases) for section in sections for figure in section.figures]
+    rows += [(_compared(pair), (pair.case_id,)) for section in sections for pair in section.comparisons]
+    return [row | {"cases": list(cases)} if with_cases else row for row, cases in rows]
+
+
+def _counted(section: "Section", figure: "Figure") -> dict[str, Any]:
+    share, note = round(figure.share, 4), figure.note or section.note
+    cells = (section.name, figure.group, figure.label, figure.count, figure.total, share, note)
+    return dict(zip(_COLUMNS, cells, strict=True))
 
 
 def _compared(pair: "Comparison") -> dict[str, Any]:
@@ -30,13 +34,15 @@ def _compared(pair: "Comparison") -> dict[str, Any]:
     return dict(zip(_COLUMNS + _COMPARED, cells, strict=True))
 
 
-def as_csv(sections: list["Section"]) -> bytes:
+def as_csv(sections: list["Section"], *, with_cases: bool = False) -> bytes:
     """With the mark by which Excel knows UTF-8."""
     text = io.StringIO()
     columns = _COLUMNS + _COMPARED if any(section.comparisons for section in sections) else _COLUMNS
-    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.DictWriter(text, (*columns, "cases") if with_cases else columns, quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    for row in as_rows(sections):
+    for row in as_rows(sections, with_cases=with_cases):
+        if with_cases:
+            row["cases"] = " ".join(row["cases"])
         writer.writerow(
             {name: _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell for name, cell in row.items()}
         )

@@ -24,28 +24,28 @@ def report(
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it for a spreadsheet; - for output.")] = None,
     as_json: Json = False,
     mailbox: Mailbox = None,
+    ids: Annotated[bool, typer.Option("--ids", help="Add the ids of each row's cases.")] = False,
 ) -> None:
     """Sum up a period: by default the last 30 days."""
     from desk.comparing import docs_on_demand, print_comparisons
     from desk.report_export import as_csv, as_rows
-    from worker.insight.report import Period, build_report
-    from worker.setup.bugs import open_bugs
+    from desk.reports import period_of, report_on
 
     if csv and as_json:
         raise SettingsError("Give --csv or --json, not both.")
-    period = Period.of(since and since.date(), until and until.date())
     with open_store(load_settings()) as (store, settings):
         only = mailbox_named(mailbox, settings, store.redis) if mailbox else ""
+        period = period_of(settings, since and since.date(), until and until.date(), only)
         docs = docs_on_demand(settings.nearest_to(only), store.redis)
-        sections = build_report(store, open_bugs(settings, store.redis), period, docs, only)
+        sections = report_on(store, settings, period, docs, only)
     if as_json:
-        for row in as_rows(sections):
+        for row in as_rows(sections, with_cases=ids):
             terminal.print_json(row)
     elif csv == Path("-"):
-        sys.stdout.buffer.write(as_csv(sections))
+        sys.stdout.buffer.write(as_csv(sections, with_cases=ids))
     elif csv:
         try:
-            csv.write_bytes(as_csv(sections))
+            csv.write_bytes(as_csv(sections, with_cases=ids))
         except OSError as error:
             raise SettingsError(f"Cannot write {csv}: {error.strerror}. Name another file with --csv.") from None
         terminal.say(f"Wrote {csv}.")
@@ -55,6 +55,7 @@ def report(
             lines = (
                 f"{share(figure.count, figure.total):>4}  {f'{figure.count} of {figure.total}':14}"
                 + ": ".join(filter(None, [figure.group, figure.label, figure.note]))
+                + (f"\n{'':20}{' '.join(figure.cases)}" if ids and figure.cases else "")
                 for figure in section.figures
                 if figure.total
             )

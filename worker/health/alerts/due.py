@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection
 from itertools import groupby
 
 from backends.notifications import Alert
+from basics.business_hours import BusinessHours
 from cases.holds import Trait, having
 from cases.model import Case, Status
 from cases.storage.evidence import Change
+from worker.health.alerts.lateness import is_kept_open, waited
 from worker.health.alerts.memory import Told
-from worker.health.alerts.wording import about_cases, about_changes, about_service, waiting_since
+from worker.health.alerts.wording import about_cases, about_changes, about_service
 from worker.health.status import Report
 from worker.setup.settings import Settings
 
@@ -55,7 +57,7 @@ def tell_of_outages(send: Send, told: Told, outages: Outages, settings: Settings
 
 def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Settings, now: float) -> None:
     told.keep_only({case.id for case in waiting})
-    pressing = {case.id: state for case in waiting if (state := _pressing(case))}
+    pressing = {case.id: state for case in waiting if (state := _pressing(case)) and not is_kept_open(case)}
     new = [case for case in waiting if case.id in pressing and told.at_once.get(case.id) != pressing[case.id]]
     if not new or send(about_cases("Cases that need a person now", new, "failure", settings)):
         told.at_once = pressing
@@ -63,14 +65,23 @@ def tell_of_cases(send: Send, told: Told, waiting: list[Case], settings: Setting
     mailboxes = {name: settings.nearest_to(name) for name in {case.mailbox for case in waiting}}
     waiting = [case for case in waiting if mailboxes[case.mailbox].mode != "shadow"]
 
-    others = [case for case in waiting if case.id not in pressing]
-    news = any(told.in_digest.get(case.id) != len(case.mails) for case in others)
+    hours = {name: mailbox.hours for name, mailbox in mailboxes.items()}
+    at_work = {name for name in hours if hours[name].is_open(now)}
+
+    others = [case for case in waiting if case.mailbox in at_work and case.id not in pressing]
+    news = any(told.in_digest.get(case.id) != len(case.mails) and not is_kept_open(case) for case in others)
     # With abs(), a clock that stepped back does not silence them until it has caught up.
     digest_due = news and abs(now - told.digest_at) >= settings.digest_minutes * 60
     if digest_due and send(about_cases("Cases waiting for review", others, "info", settings)):
-        told.digest_at, told.in_digest = now, {case.id: len(case.mails) for case in others}
+        told.digest_at = now
+        told.in_digest |= {case.id: len(case.mails) for case in others}
 
-    overdue = [case for case in waiting if _needs_reminder(case, told, mailboxes[case.mailbox], now)]
+    overdue = [
+        case
+        for case in waiting
+        if (case.mailbox in at_work or case.urgency == "critical")
+        and _needs_reminder(case, told, mailboxes[case.mailbox], hours[case.mailbox], now)
+    ]
     reminder_due = overdue and abs(now - told.reminder_at) >= min(_BETWEEN_REMINDERS, settings.digest_minutes * 60)
     if reminder_due and send(about_cases("Cases past their time limit", overdue, "warning", settings)):
         told.reminder_at = now
@@ -98,7 +109,9 @@ def _pressing(case: Case) -> str:
     return f"critical {len(case.mails)}" if cannot_wait else ""
 
 
-def _needs_reminder(case: Case, told: Told, settings: Settings, now: float) -> bool:
-    """At its limit, and then each time that its wait has doubled."""
-    since, limit = waiting_since(case), getattr(settings, f"{case.urgency or 'high'}_minutes") * 60
-    return bool(now - since >= max(limit, 2 * (told.reminded.get(case.id, since) - since)))
+def _needs_reminder(case: Case, told: Told, settings: Settings, hours: BusinessHours, now: float) -> bool:
+    """At its limit, and then each time that its wait has doubled. What is critical does not wait for the morning."""
+    clock = BusinessHours() if case.urgency == "critical" else hours
+    limit: float = getattr(settings, f"{case.urgency or 'high'}_minutes") * 60
+    at_last_reminder = waited(case, clock, told.reminded[case.id]) if case.id in told.reminded else 0
+    return waited(case, clock, now) >= max(limit, 2 * at_last_reminder)

@@ -49,4 +49,7 @@ def _line(case: Case, settings: Settings) -> str:
     )
     gravest_first = list(having(Trait.ALERTS_AT_ONCE, case.holds) | case.holds)
     why = " ".join(explain(name, "") for name in gravest_first[:3])  # a hold's detail can quote the mail
-    return f"Case {case.id} ({labels}) came {ago(waiting_since(case))}. {why}\n{settings.page_url}/cases/{case.id}"
+    whose = f" It is assigned to {case.assignee}." if case.assignee else ""
+    return (
+        f"Case {case.id} ({labels}) came {ago(waiting_since(case))}.{whose} {why}\n{settings.page_url}/cases/{case.id}"
+    )
