@@ -6,6 +6,7 @@ from cases.events import Happened
 from cases.holds import Hold
 from cases.lifecycle import ANSWERED, Move
 from cases.model import CLOSED, UNANSWERED, Case, Mail, Reply, Status
+from cases.receipts import note_undelivered
 
 COLLEAGUE = "a colleague"
 _ANYONE = "*"
@@ -49,7 +50,8 @@ def links(case: Case) -> set[str]:
     people = {address for mail in theirs for address in (mail.customer, mail.reply_to) if address}
     # The report that a notice answers still belongs to its first case.
     own = [mail for mail in case.mails if not mail.fixed_ticket]
-    ids = {*(mail.message_id for mail in own), *(id_ for reply in case.replies for id_ in ids_of(reply))} - {""}
+    sent = filter(None, [*case.replies, case.receipt])
+    ids = {*(mail.message_id for mail in own), *(id_ for reply in sent for id_ in ids_of(reply))} - {""}
     references = ids | {subject_reference(mail.subject) for mail in own if not mail.message_id}
     references |= {*(own[0].references[:1] if own else []), *(id_ for mail in own for id_ in _original_id(mail))}
     topics = {
@@ -155,6 +157,8 @@ def add_follow_up(case: Case, mail: Mail) -> None:
     if case.mail is case.mails[0]:
         case.first_requests = list(case.requests)
     case.log(Happened.FOLLOW_UP, _voided(case))
+    if case.status in CLOSED:
+        case.files = []
     if mail.customer != case.mail.customer:
         case.customer_id, case.customer = "", None
         _keep_in_the_loop(case, mail)
@@ -227,6 +231,8 @@ def confirm_sent(case: Case, message_id: str) -> None:
 
 
 def add_bounce(case: Case, message_id: str, detail: str) -> None:
+    if case.receipt and message_id in ids_of(case.receipt):
+        note_undelivered(case, detail)
     for reply in case.replies:
         if message_id not in ids_of(reply) or reply.state == "bounced":
             continue
@@ -242,6 +248,7 @@ def add_bounce(case: Case, message_id: str, detail: str) -> None:
             draft = (case.draft or reply.text) if reply.answers == case.mail.key and not only_a_copy else ""
             case.withdraw_draft()
             case.offer(draft, "earlier_reply", reply.by)
+            case.files = reply.files if draft else []  # so that the text cannot go out again without them unnoticed
             case.move(Move.BOUNCED)
 
 

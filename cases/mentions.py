@@ -11,6 +11,7 @@ from pydantic import BaseModel
 Document = TypeVar("Document", bound=BaseModel)
 
 ERASED = "[erased]"
+NO_SOURCE = b"(The source named a person who was erased. It is still in the mailbox.)"
 _ENCODED = re.compile(rb"base64|quoted-printable|=\?", re.IGNORECASE)
 
 

@@ -8,16 +8,17 @@ from typing import Any
 
 from basics.text import clean, one_line
 from cases import teamwork
-from cases.decisions import decide, reopen, resolve, retry, undo
+from cases.decisions import decide, reopen, require_open, resolve, retry, undo
 from cases.errors import NeedsPerson, Refused, SettingsError
 from cases.evidence import grounds_to_withdraw
 from cases.holds import Hold
 from cases.mistakes import call_wrong, sent_draft
-from cases.model import UNTIL_THEY_WRITE, Action, Case, Decision
+from cases.model import UNTIL_THEY_WRITE, Action, Case, Decision, Upload
 from cases.storage.reviewers import Reviewers
 from cases.storage.shown import Shown
 from cases.storage.store import CaseStore
-from desk.attaching import File
+from cases.storage.uploads import drop_uploads, missing_uploads, put_upload
+from desk.attaching import File, described, require_within_limit, still_attached
 from worker.queues import Waker
 from worker.setup.settings import Settings
 
@@ -150,7 +151,26 @@ class Reviewer:
         self.require_sending(seen)
         wait = self.settings.undo_seconds if how.undoable else 0
         terms = {"to_all": to_all, "keep_open": how.keep_open, "again": how.again}
-        return self._decide(seen, revision, action, text, not_before=wait and time.time() + wait, **terms)
+        new = list(map(described, how.files))
+        files = [*self._still_attached(seen, revision, new, how), *new]
+        require_within_limit(files)
+        for upload, file in zip(new, how.files, strict=True):
+            put_upload(self.store.redis, upload, file.data)
+        try:
+            not_before = wait and time.time() + wait
+            return self._decide(seen, revision, action, text, not_before=not_before, files=files, **terms)
+        except Refused:
+            drop_uploads(self.store.redis, new)
+            raise
+
+    def _still_attached(self, seen: Case, revision: int | None, new: list[Upload], how: Sending) -> list[Upload]:
+        if seen.files or how.detach:  # a case that has moved on is the better reason to give
+            require_open(seen, seen.revision if revision is None else revision, again=how.again)
+        kept = still_attached([] if how.again else seen.files, new, how.detach)
+        if gone := ", ".join(missing_uploads(self.store.redis, kept)):
+            problem = f"{gone} went with this reply, and is no longer stored. Nothing was sent. Attach it again, or"
+            raise Refused(f"{problem} leave it out with --detach.").on_a_page(f"{problem} leave it out.")
+        return kept
 
     def _decide(self, seen: Case, revision: int | None, action: Action, text: str, **terms: Any) -> Case:
         if revision is not None and revision > seen.revision:

@@ -1,13 +1,14 @@
-"""The files that go with a reviewer's reply."""
+"""The files of a case: those that came with its mails, and those that go with a reviewer's reply."""
 
 import mimetypes
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from basics.file_names import safe_file_name
 from cases.errors import SettingsError
-from cases.model import Upload
+from cases.model import Case, Mail, Upload
 
 MAX_MEGABYTES = 10  # a third more in the mail, which nearly every server takes
 MAX_BYTES = MAX_MEGABYTES * 2**20
@@ -19,6 +20,18 @@ LIMIT = f"{MAX_FILES} files and {MAX_MEGABYTES} MB in all"
 class File:
     name: str
     data: bytes = field(repr=False)
+
+
+class Listed(NamedTuple):
+    number: int  # from 1, across the case's mails
+    mail: Mail
+    place: int  # among that mail's
+    name: str
+
+
+def numbered_attachments(case: Case) -> list[Listed]:
+    each = ((mail, place, name) for mail in case.mails for place, name in enumerate(mail.attachments))
+    return [Listed(number, *file) for number, file in enumerate(each, 1)]
 
 
 def read_file(path: Path) -> File:

@@ -19,9 +19,10 @@ _KEYS = "[a]pprove  [e]dit and send  [d]raft again  [c]ustomer id  [f]ile as a b
 
 def outcome(case: Case) -> str:
     """What follows from the decision that was just made."""
-    recipients = [case.mail.reply_to, *(case.mail.copies if case.decision and case.decision.to_all else [])]
+    recipients = [case.mail.reply_to, *(case.copies if case.decision and case.decision.to_all else [])]
+    files = f", with {', '.join(upload.name for upload in case.files)}" if case.files else ""
     words = {
-        Status.SENDING: f"A worker will send the reply to {', '.join(recipients)}.",
+        Status.SENDING: f"A worker will send the reply to {', '.join(recipients)}{files}.",
         Status.DRAFTING: "It will return to the queue with a new draft.",
         Status.QUEUED: "It will be processed again.",
         Status.PARKED: "It waits in the queue.",

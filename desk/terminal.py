@@ -13,7 +13,8 @@ from rich.text import Text
 
 from basics.text import clean, one_line
 from cases.holds import Hold, explain
-from cases.model import FIRST_MAILBOX, UNANSWERED, Case, Request, now
+from cases.model import FIRST_MAILBOX, UNANSWERED, Case, Reply, Request, now
+from desk.attaching import numbered_attachments
 from desk.views import customer_fields, earlier_drafts, snooze_end
 
 _STYLES = {
@@ -92,18 +93,22 @@ def print_case(case: Case, *, audit: bool = True) -> None:
     if case.snoozed_until:
         labels.append(f"snoozed until {_local(end) if (end := snooze_end(case)) else 'the customer writes'}")
     say(f"Case {case.id}: {', '.join(filter(None, labels))}", "bold")
+    attachments = numbered_attachments(case)
     for mail in case.mails:
         lines = [f"Subject: {mail.subject}"]
         lines += [f"Reply to: {mail.reply_to}"] if mail.reply_to != mail.sender else []
-        lines += [f"Also to: {', '.join(mail.copies)}"] if mail.copies else []
-        lines += [f"Attachments: {', '.join(mail.attachments)}"] if mail.attachments else []
+        lines += [f"{name}: {', '.join(whom)}" for name, whom in (("To", mail.to), ("Cc", mail.cc)) if whom]
+        lines += [f"Attachment {file.number}: {file.name}" for file in attachments if file.mail is mail]
         lines += [f"Forwarded by: {mail.forwarded_by}"] if mail.forwarded_by else []
         lines += ["A colleague's mail, which the reply does not answer."] if mail.aside else []
         print_section(f"From {mail.sender_name} <{mail.sender}>, {_local(mail.received_at)}", *lines, "", mail.text)
         print_section(f"Note by {mail.forwarded_by}", mail.note)
+        if case.receipt and case.receipt.answers == mail.key:
+            _print_reply("Receipt", case.receipt)
         for reply in case.replies:
-            if reply.answers == mail.key:
-                print_section(f"Reply by {reply.by}, {_local(reply.at)} ({reply.state})", reply.text)
+            if reply.answers == mail.key or (not reply.answers and mail is case.mail):
+                _print_reply(f"Reply by {reply.by}", reply)
+    print_section("A reply to all also reaches", ", ".join(case.copies))
     for note in case.notes:
         print_section(f"Internal note by {note.by}, {_local(note.at)}", note.detail)
     print_section("Ignored", case.ignored_because)
@@ -122,6 +127,7 @@ def print_case(case: Case, *, audit: bool = True) -> None:
         print_section(f"Source: {source.title} ({source.article})", source.text)
     if case.status in UNANSWERED:
         print_section("Draft", case.draft or ("(not written yet)" if case.model_wait_since else "(none)"))
+        print_section("Attached to the reply", *(upload.name for upload in case.files))
         print_section("Faults in the draft", *(f"{name}: {detail}" for name, detail in case.faults.items()))
     print_section("Error", case.error)
     if audit:
@@ -138,6 +144,11 @@ def print_section(title: str, *lines: str) -> None:
         width = min(console().width, 110)
         for line in text.split("\n"):
             print(textwrap.fill(line, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False))
+
+
+def _print_reply(title: str, reply: Reply) -> None:
+    lines = [f"To: {', '.join(reply.to)}", *(f"Attached: {upload.name}" for upload in reply.files)]
+    print_section(f"{title}, {_local(reply.at)} ({reply.state})", *lines, "", reply.text)
 
 
 def _request(number: int, request: Request) -> str:

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from cases.errors import NeedsPerson, Postponed, Transient
 from cases.holds import Hold
-from cases.model import Case, Status
+from cases.model import Case, Status, Upload
 from cases.storage.health import keep_pulse, note_pulse, read_pulse
 from cases.storage.keys import of_mailbox
 from cases.storage.limits import Limit, sender_limit_name, take_place
 from cases.storage.pause import wait_if_paused, waited_out_a_pause
 from cases.storage.store import CaseStore
+from cases.storage.uploads import read_uploads
+from mail.compose import Files
 from mail.transport.outbox import RecipientRefused, SmtpError
 from worker.health.probes import ATTEMPT_COUNTS_FOR, PROBE_COUNTS_FOR, probe_soon
 from worker.intake.last_look import LastLook
@@ -38,8 +40,24 @@ class LiveGate:
             self._rules.apply(case)
             self._let_the_burst_end(case)
             self._stay_under_the_caps(case)
-        self._keep_to_the_providers_pace(case)
+        self._keep_to_the_providers_pace(case, case.mail.key)
         self._look_in_the_mailbox(case, automatic=automatic)
+
+    def admit_receipt(self, case: Case) -> None:
+        """All that an automatic reply must pass."""
+        wait_if_paused(self._store.redis)
+        self._rules.apply(case)
+        self._let_the_burst_end(case)
+        self._look_in_the_mailbox(case, automatic=False)
+        self._require_untouched(case)
+        self._stay_under_the_caps(case)
+        self._keep_to_the_providers_pace(case, f"receipt:{case.id}")
+
+    def files(self, uploads: list[Upload]) -> Files:
+        found = read_uploads(self._store.redis, uploads)
+        if gone := [upload.name for upload in uploads if all(upload != known for known, _ in found)]:
+            raise NeedsPerson(Hold.SEND_FAILED, f"{', '.join(gone)} is no longer stored. Attach it again.")
+        return found
 
     def last_call(self) -> None:
         wait_if_paused(self._store.redis)
@@ -73,12 +91,12 @@ class LiveGate:
                 what = "in an hour (TRIAGE_AUTO_REPLIES_PER_HOUR)"
             raise NeedsPerson(Hold.REPLY_CAP, f"At most {full[0].most} go out {what}.")
 
-    def _keep_to_the_providers_pace(self, case: Case) -> None:
+    def _keep_to_the_providers_pace(self, case: Case, holder: str) -> None:
         limits = [
             Limit(of_mailbox(f"sends:{seconds}", self._paced_with), seconds, most)
             for seconds, most in self._settings.send_limits.items()
         ]
-        if full := take_place(self._store.redis, case.mail.key, limits):
+        if full := take_place(self._store.redis, holder, limits):
             limit, wait = full
             if wait > _HOUR and not waited_out_a_pause(case):
                 detail = (
@@ -101,7 +119,10 @@ class LiveGate:
             case = self._store.get(case.id)
         if not automatic or case.holds or case.status is not Status.SENDING:
             return  # a reviewer's decision stands, and otherwise the claim refuses
-        for mail in mails:
+        self._require_untouched(case)
+
+    def _require_untouched(self, case: Case) -> None:
+        for mail in (mail for mail in case.unanswered if mail.mailbox_name in self._looks):
             if mail.uid is not None and not mail.fixed_ticket and (how := self._looks[mail.mailbox_name].at(mail)):
                 raise NeedsPerson(Hold.DEALT_WITH, how)
 

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from tests.support.basics import parse
+from tests.support.basics import parse, text_of
 from tests.support.smtp_sink import SmtpSink
 
 CUT = "cut"
@@ -60,9 +60,7 @@ class SmtpServer(SmtpSink):
     async def handle_DATA(self, server, session, envelope):
         trap, mail = self._take_trap(envelope.rcpt_tos[0], "DATA"), parse(envelope.original_content)
         if trap is None or trap.delivers:
-            arrival = Arrival(
-                time.monotonic(), mail["Message-ID"].strip(), mail.get_content(), "Auto-Submitted" in mail
-            )
+            arrival = Arrival(time.monotonic(), mail["Message-ID"].strip(), text_of(mail), "Auto-Submitted" in mail)
             for recipient in envelope.rcpt_tos:
                 self.arrivals[recipient].append(arrival)
         answer = await self._answer(trap, session)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from cases.storage import health
 from cases.storage.snoozed import wake_snoozed
 from desk import terminal, views
 from desk.actions import Reviewer, Sending
+from desk.attaching import LIMIT, read_file
 from desk.commands import Json, Mailbox
 from desk.connections import mailbox_named, open_store
 from desk.editor import read_text, reply_in_editor
@@ -23,8 +25,12 @@ app = typer.Typer()
 
 CaseId = Annotated[str, typer.Argument(metavar="ID", help="A case's id, or any unique start of it.")]
 Revision = Annotated[int | None, typer.Option(help="Refuse unless the case is still at this revision.")]
-ToAll = Annotated[bool, typer.Option("--all", help="Also to the others in the mail's To and Cc.")]
+ToAll = Annotated[bool, typer.Option("--all", help="Also to the others in the thread's To and Cc.")]
 KeepOpen = Annotated[bool, typer.Option("--keep-open", help="The case stays in the queue, for a further reply.")]
+Attach = Annotated[list[Path] | None, typer.Option(metavar="FILE", help=f"Repeat it for more, up to {LIMIT}.")]
+Detach = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Leave out a file of an earlier reply that did not go out.")
+]
 
 
 @contextmanager
@@ -68,24 +74,38 @@ def show(
     history: Annotated[bool, typer.Option("--history", help="Add the graph's checkpoints.")] = False,
     raw: Annotated[bool, typer.Option("--raw", help="Add each mail's source, up to 64 KB.")] = False,
     as_json: Json = False,
+    original: Annotated[bool, typer.Option("--original", help="Add each mail with all that it quotes.")] = False,
 ) -> None:
     """Show a case: conversation, holds, sources, draft and audit trail."""
     with at_the_desk() as reviewer:
         case = reviewer.store.find(case_id)
         reviewer.shown.note(case)
-        originals = [reviewer.store.raw_mail(mail.key).decode(errors="replace") for mail in case.mails if raw]
+        sources = [reviewer.store.raw_mail(mail.key).decode(errors="replace") for mail in case.mails if raw]
+        if original:
+            from desk.originals import Originals  # slow to load
+
+            originals = list(map(Originals(reviewer.store, reviewer.settings).original, case.mails))
         if history:
             from worker.insight.history import checkpoint_history
 
             steps = checkpoint_history(reviewer.store.redis, case)
     if as_json:
         terminal.print_json(
-            views.details(case) | ({"history": steps} if history else {}) | ({"raw": originals} if raw else {})
+            views.details(case)
+            | ({"history": steps} if history else {})
+            | ({"raw": sources} if raw else {})
+            | ({"originals": list(map(asdict, originals))} if original else {})
         )
         return
     terminal.print_case(case)
-    for original in originals:
-        terminal.print_section("Original", original)
+    for source in sources:
+        terminal.print_section("Original", source)
+    for number, whole in enumerate(originals if original else [], 1):
+        terminal.print_section(f"Mail {number} cannot be shown in full", whole.problem)
+        for place, message in enumerate(whole.messages):
+            headers = (f"{name}: {value}" for name, value in message.headers.items())
+            title = f"Attached to mail {number}" if place else f"Mail {number} as it came"
+            terminal.print_section(title, *headers, "", message.text)
     if history:
         terminal.say("\nCheckpoints", "bold cyan")
         rows = [
@@ -116,6 +136,11 @@ def act(case_id: str, as_json: bool, action: Callable[[Reviewer, Case], Case], *
         terminal.say(outcome(case))
 
 
+def _sending(attach: list[Path] | None, detach: list[str] | None, *, keep_open: bool, again: bool = False) -> Sending:
+    files = tuple(map(read_file, attach or []))
+    return Sending(keep_open=keep_open, again=again, files=files, detach=tuple(detach or []))
+
+
 @app.command()
 def approve(
     case_id: CaseId,
@@ -123,12 +148,15 @@ def approve(
     to_all: ToAll = False,
     as_json: Json = False,
     keep_open: KeepOpen = False,
+    attach: Attach = None,
+    detach: Detach = None,
 ) -> None:
     """Send the draft as it is."""
+    how = _sending(attach, detach, keep_open=keep_open)
 
     def approve_what_was_read(reviewer: Reviewer, case: Case) -> Case:
         read = reviewer.shown.revision(case) if revision is None else revision
-        return reviewer.approve(case, read, to_all=to_all, how=Sending(keep_open=keep_open))
+        return reviewer.approve(case, read, to_all=to_all, how=how)
 
     act(case_id, as_json, approve_what_was_read)
 
@@ -142,9 +170,11 @@ def reply(
     as_json: Json = False,
     keep_open: KeepOpen = False,
     again: Annotated[bool, typer.Option("--again", help="Write again on a closed case.")] = False,
+    attach: Attach = None,
+    detach: Detach = None,
 ) -> None:
     """Send your own text. Without --file, $EDITOR opens on the draft."""
-    text, how = read_text(file) if file else None, Sending(keep_open=keep_open, again=again)
+    text, how = read_text(file) if file else None, _sending(attach, detach, keep_open=keep_open, again=again)
 
     def send(reviewer: Reviewer, case: Case) -> Case:
         if text is None:

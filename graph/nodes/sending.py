@@ -53,6 +53,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
     for ticket in [] if decision else filter(None, (request.get("ticket") for request in state["requests"])):
         if context.bugs.in_incident(ticket):
             raise NeedsPerson(Hold.INCIDENT, f"See {ticket}.")
+    files = context.gate.files(decision.files) if decision and decision.files else []
     to_all = bool(decision and decision.to_all)
     # Added only now, so that a draft which ends up with a reviewer does not call itself automatic.
     text = state["draft"] if decision else f"{state['draft']}\n\n{context.policy.voice.automatic_notice}".strip()
@@ -66,6 +67,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
             automatic=not decision,
             to_all=to_all,
             ascii_copies=ascii_copies,
+            files=files,
         )
         reply = Reply(
             answers=case.mail.key,
@@ -75,6 +77,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
             by=decision.by if decision else SYSTEM,
             draft=case.open_draft,
             final=not (decision and decision.keep_open),
+            files=[upload for upload, _ in files],
         )
         claim = _Claim(context.records, last_call, case.id, state["run"], decision, reply, outgoing)
         context.outbox.send(outgoing, claim)
@@ -135,7 +138,7 @@ class _Claim:
                 detail = f"to {', '.join(reply.to)}" + ("" if self.decision else ", automatically")
                 case.log(Happened.SENT, detail, message_id=reply.message_id)
                 case.note_delivery(reply)
-                reply.unfiled = self.outgoing.raw.decode()
+                reply.unfiled = self.outgoing.without_files.decode()
 
         # Only this process knows that the reply went out, so it waits for a Redis that is restarting.
         for _ in range(_RECORDING_SECONDS):

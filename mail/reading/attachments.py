@@ -1,7 +1,8 @@
 """Whether a mail's point is in an attachment, which the model cannot read."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from basics.courtesies import is_sign_off
@@ -36,6 +37,7 @@ class Attachment:
     type: str = ""
     size: int = 0
     embedded: bool = False  # shown within the HTML
+    load: Callable[[], bytes] | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_picture(self) -> bool:

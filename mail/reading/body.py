@@ -4,8 +4,9 @@ import mimetypes
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from html import unescape
+from itertools import islice
 
 from basics.text import clean, one_line
 from mail.reading import tnef
@@ -13,7 +14,7 @@ from mail.reading.attachments import Attachment
 from mail.reading.charsets import decode_bytes
 from mail.reading.headers import decode_words
 from mail.reading.html_text import read_html
-from mail.reading.mime import MAX_PARTS, MESSAGE_TYPES, Part, PastLimit
+from mail.reading.mime import MAX_PARTS, MESSAGE_TYPES, Part, PastLimit, uudecode
 
 MAX_TEXT = 2_000_000  # characters, with the quoted history
 MAX_LINES = 100_000
@@ -150,7 +151,11 @@ class _Reader:
             return Body(attachments=[_attachment(part)], problem="Its winmail.dat is damaged.")
         self.spend(len(found.text) + min(len(data), 1_000_000))  # its rich text is slow to unpack
         text = clean(found.text).strip()
-        return Body([text] if text else [], attachments=[Attachment(one_line(name)[:255]) for name in found.files])
+        files = [
+            Attachment(one_line(name)[:255], load=partial(found.contents.__getitem__, place))
+            for place, name in enumerate(found.files)
+        ]
+        return Body([text] if text else [], attachments=files)
 
     def text(self, part: Part) -> Body:
         data, charset = part.data(), part.parameters.get("charset")
@@ -170,7 +175,10 @@ class _Reader:
         elif part.type in ("text/enriched", "text/richtext"):
             text = re.sub(r"<param>[^<]*+</param>|(<)<|</?[\w-]{1,60}>", r"\1", text)
         if "begin " in text:
-            body.attachments += [Attachment(one_line(name)) for name in _UUENCODED.findall(clean(text))[:MAX_PARTS]]
+            body.attachments += [
+                Attachment(one_line(found[1]), load=partial(uudecode, found[0].encode()))
+                for found in islice(_UUENCODED.finditer(clean(text)), MAX_PARTS)
+            ]
             text = _UUENCODED.sub("", clean(text))
         self.spend(len(text))
         text = clean(text)
@@ -225,4 +233,4 @@ def _name(part: Part) -> str:
 
 def _attachment(part: Part) -> Attachment:
     embedded = "Content-ID" in part.headers and not part.is_attached
-    return Attachment(_name(part), part.type, len(part.content) * 3 // 4, embedded)
+    return Attachment(_name(part), part.type, len(part.content) * 3 // 4, embedded, part.data)

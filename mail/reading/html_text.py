@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from html import unescape
+from urllib.parse import unquote_to_bytes
 
 from mail.reading.attachments import LOGO, Attachment
+from mail.reading.fields import decode_base64
 from mail.reading.mime import PastLimit
 
 MAX_TAGS = 500_000
@@ -123,7 +126,8 @@ class _Page:
         described = attributes[: pasted.start()][:500] + attributes[pasted.end() :][:500]
         name = "logo" if LOGO.search(described) else "pasted"
         kind = pasted[1].lower()
-        self.pictures.append(Attachment(f"{name}.{kind}", f"image/{kind}", len(pasted[0]) * 3 // 4, embedded=True))
+        size, load = len(pasted[0]) * 3 // 4, partial(_pasted_data, pasted[0])
+        self.pictures.append(Attachment(f"{name}.{kind}", f"image/{kind}", size, embedded=True, load=load))
 
     def close(self, name: str) -> None:
         if name == "a" and (link := self.link) and self.pieces:
@@ -141,6 +145,11 @@ class _Page:
                 self.hidden = None
         if name in _PARAGRAPHS and self.lines and self.lines[-1].strip("> "):
             self.end_line(always=True)
+
+
+def _pasted_data(address: str) -> bytes:
+    options, _, data = unescape(address).partition(",")
+    return decode_base64(unquote_to_bytes(data)) if options.lower().endswith("base64") else unquote_to_bytes(data)
 
 
 def _only_indents(attributes: str) -> bool:

@@ -14,6 +14,7 @@ from mail.reading.parse import parse_headers, parse_mail
 
 MEMORY_BYTES = 1024**3
 SECONDS = 30.0
+TOO_COSTLY = "Reading it takes"
 
 
 class IsolatedParser:
@@ -29,13 +30,13 @@ class IsolatedParser:
 
     def _parse(self, raw: bytes, ours: Ours) -> Mail:
         pipe = self.start()
-        problem = f"Reading it takes more than {self._memory_bytes >> 20} MB of memory, or crashes the parser."
+        problem = f"{TOO_COSTLY} more than {self._memory_bytes >> 20} MB of memory, or crashes the parser."
         with suppress(EOFError, OSError):
             pipe.send(ours)
             pipe.send_bytes(raw)
             if pipe.poll(self._seconds):
                 return Mail.model_validate_json(pipe.recv_bytes())
-            problem = f"Reading it takes more than {self._seconds:g} s."
+            problem = f"{TOO_COSTLY} more than {self._seconds:g} s."
         self.close()
         return parse_headers(raw, ours, problem)
 

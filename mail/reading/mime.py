@@ -65,7 +65,7 @@ class Part:
             return data if data[:200].strip().count(b" ") > 2 else decode_base64(data)
         if "quoted" in self.encoding:
             return binascii.a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data))
-        return _uudecode(data) if "uu" in self.encoding else data
+        return uudecode(data) if "uu" in self.encoding else data
 
     def walk(self, *, into_messages: bool = True) -> Iterator["Part"]:
         yield self
@@ -138,7 +138,7 @@ def _sections(raw: bytes, start: int, end: int, boundary: str) -> Iterator[tuple
             return
 
 
-def _uudecode(data: bytes) -> bytes:
+def uudecode(data: bytes) -> bytes:
     decoded = bytearray()
     for line in data.splitlines():
         if not line.startswith((b"begin ", b"end")) and line:

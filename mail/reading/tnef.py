@@ -1,4 +1,4 @@
-"""Outlook's winmail.dat (MS-OXTNEF): its body and the names of the files inside. The Python libraries are LGPL."""
+"""Outlook's winmail.dat (MS-OXTNEF): its body and the files inside. The Python libraries are LGPL."""
 
 import struct
 from collections.abc import Iterator
@@ -23,6 +23,7 @@ _BODY, _TITLE, _NEW_FILE, _MAIL_PROPERTIES, _FILE_PROPERTIES, _CODE_PAGE = (
     0x9005,
     0x9007,
 )
+_FILE_DATA = 0x800F
 _PLAIN, _RTF, _HTML, _LONG_NAME = 0x1000, 0x1009, 0x1013, 0x3707
 _UNICODE = 0x1F
 _COUNTED = (0x0D, 0x1E, _UNICODE, 0x102)
@@ -33,6 +34,7 @@ _WIDTHS = {0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}
 class Winmail:
     text: str = ""
     files: list[str] = field(default_factory=list)
+    contents: dict[int, bytes] = field(default_factory=dict)  # by their place in `files`
 
 
 def read_tnef(data: bytes) -> Winmail:
@@ -48,6 +50,8 @@ def read_tnef(data: bytes) -> Winmail:
             bodies |= dict(_properties(value))
         elif attribute == _NEW_FILE:
             found.files.append("unnamed")
+        elif attribute == _FILE_DATA:
+            found.contents[len(found.files) - 1] = value
         elif attribute in (_TITLE, _FILE_PROPERTIES) and found.files:
             name = value if attribute == _TITLE else dict(_properties(value)).get(_LONG_NAME, b"")
             found.files[-1] = decode_bytes(name[:1000], charset).strip("\0") or found.files[-1]

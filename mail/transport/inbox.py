@@ -11,12 +11,13 @@ from typing import Any
 from imapclient import SEEN, IMAPClient
 
 from cases.model import Mail
-from mail.reading.headers import message_ids, read_headers
+from mail.reading.headers import mail_key, message_ids, read_headers
 from mail.transport.imap_session import IdleBroke, InboxError, Throttled, imap_session, step
 from mail.transport.server import MailServer
 
 _BATCH = 500
 _SEARCH_RANGE = 50_000  # mails; imaplib refuses a line over 1,000,000 bytes, and a UID takes up to 11
+_MOST_NAMESAKES = 20
 _FIRST_BYTES = 256 * 1024
 _SENT_NAMES = (
     "sent",
@@ -60,15 +61,24 @@ def open_inbox(server: MailServer) -> Iterator["Inbox"]:
         yield Inbox(server, connection)
 
 
-def fetch_original(server: MailServer, mail: Mail) -> bytes | None:
-    """The whole mail, from the server of its `mailbox`. None if it has left its folder, or that was renumbered."""
-    if mail.uid is None:
-        return None
+def fetch_original(server: MailServer, mail: Mail, max_bytes: int = sys.maxsize) -> bytes | None:
+    """From the server of its `mailbox`. None if it has left its folder. Of one over `max_bytes`, only the start."""
     with open_inbox(server) as inbox:
-        if not inbox.has_folder(mail.folder) or inbox.select(mail.folder) != mail.uidvalidity:
-            return None
-        fetched = inbox.fetch(mail.uid, sys.maxsize)
-    return fetched.raw if fetched and fetched.is_of(mail) else None
+        for folder in dict.fromkeys(filter(None, [mail.folder, server.folder])):
+            if inbox.has_folder(folder) and (found := _find(inbox, folder, mail, max_bytes)):
+                return found.raw
+    return None
+
+
+def _find(inbox: "Inbox", folder: str, mail: Mail, max_bytes: int) -> Fetched | None:
+    same_uids = (inbox.select(folder), folder) == (mail.uidvalidity, mail.folder)
+    if same_uids and mail.uid is not None and (found := inbox.fetch(mail.uid, max_bytes)) and found.is_of(mail):
+        return found
+    # Anyone can reuse a Message-ID, so only the content proves that it is the same mail.
+    for uid in inbox.uids_with_id(mail.message_id)[:_MOST_NAMESAKES] if mail.message_id else []:
+        if (found := inbox.fetch(uid, max_bytes)) and mail_key(found.raw) == mail.key:
+            return found
+    return None
 
 
 class Inbox:

@@ -8,7 +8,7 @@ from backends.bugs.records import BugRecords
 from cases.errors import Refused
 from cases.model import Status
 from cases.storage.store import CaseStore
-from tests.support.basics import BUG, make_mail
+from tests.support.basics import BUG, make_mail, text_of
 from tests.support.bug_reports import OTHER_BUG, at_once, report
 from worker.setup.bugs import open_bugs
 from worker.setup.settings_file import validated
@@ -142,7 +142,7 @@ def test_closing_and_approving_tells_each_reporter_in_their_thread(office, triag
     assert {(mail["To"], mail["In-Reply-To"]) for mail in smtp.mails} == {
         (cases[name].mail.reply_to, cases[name].mail.message_id) for name in ("maya", "omar")
     }
-    assert all("BUG-1, is now fixed" in mail.get_content() for mail in smtp.mails)
+    assert all("BUG-1, is now fixed" in text_of(mail) for mail in smtp.mails)
     assert len(office.store.with_status(Status.SENT)) == 2
 
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cases.errors import Refused
-from tests.support.basics import BILLING, OUTAGE, QUESTION, UNDOCUMENTED, both_savers, make_mail
+from tests.support.basics import BILLING, OUTAGE, QUESTION, UNDOCUMENTED, both_savers, make_mail, text_of
 from worker.insight.history import checkpoint_history
 
 pytestmark = both_savers
@@ -13,7 +13,7 @@ def test_a_routine_question_is_answered_from_the_docs(office, smtp):
     case = office.handle(make_mail(QUESTION, Message_ID="<q@customer.example>", References="<root@customer.example>"))
     [reply] = smtp.mails
     assert (case.status, case.holds, case.sources[0].article) == ("sent", {}, "export-bookings.md")
-    assert "Export CSV" in reply.get_content()
+    assert "Export CSV" in text_of(reply)
     assert smtp.envelopes[0].rcpt_tos == ["maya@customer.example"]
     assert reply["Subject"] == "Re: Exporting bookings"
     assert reply["In-Reply-To"] == "<q@customer.example>"
@@ -32,7 +32,7 @@ def test_billing_mail_parks_on_an_interrupt_and_another_worker_resumes_it(office
     after = office.settle(case)
     [reply] = smtp.mails
     assert after.status == "sent"
-    assert reply.get_content().splitlines() == case.draft.splitlines()
+    assert text_of(reply).splitlines() == case.draft.splitlines()
     assert reply["Auto-Submitted"] is None
     assert [(event.by, event.kind) for event in after.events][-2:] == [("ann", "approved"), ("triage", "sent")]
 
@@ -54,7 +54,7 @@ def test_a_reviewers_text_is_sent_as_written(office, smtp):
     case = office.handle(make_mail(BILLING))
     office.reviewer().reply(case, "Grüße! We refunded [both] charges.\n.\nAnn")
     office.settle()
-    assert smtp.mails[0].get_content().splitlines() == ["Grüße! We refunded [both] charges.", ".", "Ann"]
+    assert text_of(smtp.mails[0]).splitlines() == ["Grüße! We refunded [both] charges.", ".", "Ann"]
 
 
 def test_a_redraft_uses_the_note_and_comes_back_for_review(office, smtp):
@@ -67,7 +67,7 @@ def test_a_redraft_uses_the_note_and_comes_back_for_review(office, smtp):
         office.reviewer("bob").approve(case)
     office.reviewer("bob").approve(again)
     assert office.settle(case).status == "sent"
-    assert "Ann will call" in smtp.mails[0].get_content()
+    assert "Ann will call" in text_of(smtp.mails[0])
 
 
 def test_an_empty_draft_cannot_be_approved(office):
@@ -93,7 +93,7 @@ def test_of_reviewers_who_decide_at_once_one_wins_and_the_rest_learn_who(office,
         list(pool.map(office.advancer.advance, [case.id] * 6))
     [winner] = [name for name, refusal in refusals.items() if refusal is None]
     assert all(f"{winner} replied at" in refusal for refusal in refusals.values() if refusal)
-    assert [mail.get_content().strip() for mail in smtp.mails] == [f"From {winner}"]
+    assert [text_of(mail).strip() for mail in smtp.mails] == [f"From {winner}"]
 
 
 def test_a_held_case_is_listed_and_can_be_answered_while_its_draft_waits(office, smtp, ollama):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from embedded.ports import free_port
-from tests.support.basics import BILLING, BUG, OUTAGE, QUESTION, UNDOCUMENTED, make_mail
+from tests.support.basics import BILLING, BUG, OUTAGE, QUESTION, UNDOCUMENTED, make_mail, text_of
 from tests.support.command import TRIAGE
 
 FIELDS = {"id", "revision", "status", "sender", "subject", "intent", "urgency", "holds", "ticket"}
@@ -48,7 +48,7 @@ def test_reply_opens_the_editor_on_the_draft_and_sends_only_what_is_saved(triage
         assert triage("reply", case.id, EDITOR=editor).returncode == 1
     assert triage("reply", case.id, EDITOR="perl -pi -e s/Hello/Howdy/").returncode == 0
     office.settle()
-    assert smtp.mails[0].get_content().splitlines() == case.draft.replace("Hello", "Howdy").splitlines()
+    assert text_of(smtp.mails[0]).splitlines() == case.draft.replace("Hello", "Howdy").splitlines()
 
 
 def test_a_reviewer_who_is_too_late_keeps_their_text(triage, office, tmp_path):
@@ -65,7 +65,7 @@ def test_reply_reads_a_file_as_notepad_saves_it(triage, office, smtp, tmp_path):
     assert triage("reply", case.id, "--file", "missing.txt").returncode == 2
     assert triage("reply", case.id, "--file", "reply.txt").returncode == 0
     office.settle()
-    assert smtp.mails[0].get_content().splitlines() == ["Grüße", "Ann"]
+    assert text_of(smtp.mails[0]).splitlines() == ["Grüße", "Ann"]
 
 
 def test_review_takes_one_key_a_decision(triage, office):

@@ -1,7 +1,7 @@
 import pytest
 
 from embedded.ports import free_port
-from tests.support.basics import BUG, QUESTION, both_savers, make_mail
+from tests.support.basics import BUG, QUESTION, both_savers, make_mail, text_of
 from tests.support.github import REPOSITORY, TOKEN, GitHub
 from worker.setup.bugs import open_bugs
 
@@ -42,7 +42,7 @@ def test_with_the_tracker_down_a_report_waits_and_is_answered_when_it_is_back(of
     with GitHub() as github:
         on_github(office, github.url)
         office.skip_back_off(case)
-        assert office.settle(case).status == "sent" and "GH-1" in smtp.mails[0].get_content()
+        assert office.settle(case).status == "sent" and "GH-1" in text_of(smtp.mails[0])
 
 
 @both_savers

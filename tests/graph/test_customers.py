@@ -4,7 +4,7 @@ import pytest
 
 from cases.errors import Refused
 from embedded.ports import free_port
-from tests.support.basics import BILLING, BUG, QUESTION, both_savers, make_mail
+from tests.support.basics import BILLING, BUG, QUESTION, both_savers, make_mail, text_of
 
 STRANGER = "Sam <sam@elsewhere.example>"
 
@@ -30,7 +30,7 @@ def test_the_reviewer_sees_the_record_and_the_model_only_the_allowed_fields(offi
 
 def test_a_draft_may_state_an_allowed_field(office, ollama, smtp):
     ollama.answer = lambda _: json.dumps({"reply": "Only owners and managers can export. Your region is Lapland."})
-    assert office.handle(make_mail(QUESTION)).status == "sent" and "Lapland" in smtp.mails[0].get_content()
+    assert office.handle(make_mail(QUESTION)).status == "sent" and "Lapland" in text_of(smtp.mails[0])
 
 
 def test_one_customers_data_never_reaches_anothers_draft(office, ollama):

@@ -5,7 +5,7 @@ import pytest
 
 from backends.knowledge import KnowledgeBase
 from judgement.answering.wording import whole_sentences, without_frame
-from tests.support.basics import BILLING, BUG, QUESTION, UNDOCUMENTED, make_mail
+from tests.support.basics import BILLING, BUG, QUESTION, UNDOCUMENTED, make_mail, text_of
 from tests.support.scripted_ollama import sensible_answer
 
 INVENTED = json.dumps({"reply": "Phone 555 0100 and we will post them to you. [Your Name]"})
@@ -21,7 +21,7 @@ def match_is(strong, monkeypatch):
 def test_code_adds_greeting_link_signature_and_notice_and_one_call_ties_the_quotation(office, smtp, ollama):
     office.restart(signature="Ann", automatic_notice="A robot wrote this.", tone="warm", guidance="Say clients.")
     office.handle(make_mail(QUESTION))
-    paragraphs = smtp.mails[0].get_content().strip().split("\r\n\r\n")
+    paragraphs = text_of(smtp.mails[0]).strip().split("\r\n\r\n")
     link = "Read more: https://help.fernleaf.example/export-bookings"
     assert paragraphs[1] == f'{TIE} Our help article "Export your bookings" says:'
     assert paragraphs[2].startswith("To export") and paragraphs[2].endswith("Only owners and managers can export.")
@@ -33,14 +33,14 @@ def test_a_reply_that_a_person_approved_does_not_call_itself_automatic(office, s
     office.restart(auto_replies_per_sender=0)
     office.reviewer().approve(office.handle(make_mail(QUESTION)))
     office.settle()
-    assert "automatic" not in smtp.mails[0].get_content()
+    assert "automatic" not in text_of(smtp.mails[0])
 
 
 def test_without_an_article_no_model_time_is_spent(office, smtp, ollama):
     office.restart(bug_acknowledgement="Logged as {ticket}.", feature_acknowledgement="Noted!")
     cases = [office.handle(make_mail(content)) for content in (BUG, WISH, UNDOCUMENTED)]
     assert [case.status for case in cases] == ["sent", "sent", "parked"] and ollama.requests == []
-    assert "Logged as BUG-1." in smtp.mails[0].get_content() and "Noted!" in smtp.mails[1].get_content()
+    assert "Logged as BUG-1." in text_of(smtp.mails[0]) and "Noted!" in text_of(smtp.mails[1])
 
 
 def test_a_failing_draft_goes_back_once_with_its_faults(office, smtp, ollama):
@@ -50,7 +50,7 @@ def test_a_failing_draft_goes_back_once_with_its_faults(office, smtp, ollama):
     assert (case.status, case.faults, len(ollama.requests)) == ("sent", {}, 2)
     first, second = (request["messages"][-1]["content"] for request in ollama.requests)
     assert second.startswith(first.partition("Email:")[0]) and "placeholder" in second
-    assert "555" not in smtp.mails[0].get_content()
+    assert "555" not in text_of(smtp.mails[0])
 
 
 def test_after_two_failures_a_strong_match_is_quoted_with_its_link(office, smtp, ollama, monkeypatch):
@@ -58,7 +58,7 @@ def test_after_two_failures_a_strong_match_is_quoted_with_its_link(office, smtp,
     match_is(True, monkeypatch)
     ollama.answer = lambda request: INVENTED
     case = office.handle(make_mail(QUESTION))
-    text = smtp.mails[0].get_content()
+    text = text_of(smtp.mails[0])
     assert (case.status, len(ollama.requests)) == ("sent", 2)
     assert case.sources[0].text in text and case.sources[0].url in text and "555" not in text
 

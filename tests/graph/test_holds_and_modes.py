@@ -5,7 +5,7 @@ import pytest
 
 from cases.errors import Refused
 from judgement.intent import Classifier
-from tests.support.basics import BILLING, BUG, QUESTION, UNDOCUMENTED, make_mail
+from tests.support.basics import BILLING, BUG, QUESTION, UNDOCUMENTED, make_mail, text_of
 from tests.support.scripted_ollama import sensible_answer
 
 
@@ -71,7 +71,7 @@ def test_a_correction_outlasts_the_next_pass_and_lifts_no_hold(triage, office):
 
 def test_a_routine_bug_is_acknowledged_with_its_ticket(office, smtp):
     case = office.handle(make_mail(BUG))
-    assert case.status == "sent" and case.ticket in smtp.mails[0].get_content()
+    assert case.status == "sent" and case.ticket in text_of(smtp.mails[0])
 
 
 def test_review_mode_parks_every_reply(office, smtp):

@@ -6,7 +6,7 @@ import pytest
 from backends.knowledge import Found, KnowledgeBase
 from cases.errors import Transient
 from cases.holds import Hold
-from tests.support.basics import BUG, QUESTION, UNDOCUMENTED, both_savers, make_mail
+from tests.support.basics import BUG, QUESTION, UNDOCUMENTED, both_savers, make_mail, text_of
 from tests.support.scripted_ollama import sensible_answer
 
 EXPORT, REMINDERS = QUESTION[1], "How do I change when reminders are sent to clients?"
@@ -21,7 +21,7 @@ def listing(*requests):
 def test_one_reply_answers_each_request_in_order(office, smtp, ollama):
     case = office.handle(listing(REMINDERS, BUG[1], EXPORT))
     assert (case.status, case.ticket, len(ollama.requests)) == ("sent", "BUG-1", 0)
-    (text,) = [mail.get_content() for mail in smtp.mails]
+    (text,) = [text_of(mail) for mail in smtp.mails]
     places = [text.index(words) for words in ("reminds your clients", "BUG-1", "Export CSV")]
     assert places == sorted(places) and text.count("Hello") == 1
     assert [(r.intent, r.answered) for r in case.requests] == [("question", True), ("bug", True), ("question", True)]

@@ -38,6 +38,10 @@ def parse(raw):
     return message_from_bytes(raw, policy=policy.default)
 
 
+def text_of(mail):
+    return mail.get_body(("plain",)).get_content()
+
+
 def eventually(probe, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := probe()):

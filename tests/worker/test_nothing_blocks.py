@@ -13,7 +13,7 @@ from backends.encoders import inference
 from backends.knowledge.index import Index
 from cases.storage import keys
 from embedded import sample
-from tests.support.basics import BILLING, OUTAGE, QUESTION, both_savers, eventually, make_mail
+from tests.support.basics import BILLING, OUTAGE, QUESTION, both_savers, eventually, make_mail, text_of
 from tests.support.customer_endpoint import CustomerServer
 from tests.support.github import GitHub
 from tests.worker.test_queues import sweep_after
@@ -180,4 +180,4 @@ def test_a_case_is_answered_by_its_own_mailbox_or_else_by_a_person(office, smtp)
     office.reviewer().reply(left, "Hello.")
     assert office.settle(left).status == "parked"
     [mail] = smtp.mails
-    assert "help@brand.example" in mail["From"] and "The Brand team" in mail.get_content()
+    assert "help@brand.example" in mail["From"] and "The Brand team" in text_of(mail)

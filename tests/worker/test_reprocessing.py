@@ -12,7 +12,7 @@ from cases.storage import keys
 from cases.storage.batches import Batch, Batches, Result, forget_cases, recent_batches
 from embedded import sample
 from graph.runner import mark_failed
-from tests.support.basics import BILLING, BUG, QUESTION, UNDOCUMENTED, both_savers, make_mail
+from tests.support.basics import BILLING, BUG, QUESTION, UNDOCUMENTED, both_savers, make_mail, text_of
 from tests.support.scripted_ollama import sensible_answer
 from worker.reprocessing import marks
 from worker.reprocessing.schedule import Schedule
@@ -107,7 +107,7 @@ def test_a_new_article_shows_in_a_dry_run_and_applying_it_leaves_the_case_with_i
     with pytest.raises(Refused, match="revision"):
         office.reviewer().reply(case, "Written before the new draft came.")
     office.reviewer().approve(new)
-    assert office.settle(case).sources == new.sources and "Pair lock" in smtp.mails[0].get_content()
+    assert office.settle(case).sources == new.sources and "Pair lock" in text_of(smtp.mails[0])
 
 
 def test_applying_skips_what_people_decided_and_says_why(office, smtp):
@@ -133,7 +133,7 @@ def test_a_decision_made_during_the_rerun_wins(office, ollama, smtp):
     ollama.answer = lambda request: office.reviewer().reply(case, "My own words.") and sensible_answer(request)
     assert rerun(office, "apply", case)[0].outcome == "skipped"
     office.settle()
-    assert [mail.get_content().strip() for mail in smtp.mails] == ["My own words."]
+    assert [text_of(mail).strip() for mail in smtp.mails] == ["My own words."]
 
 
 def test_a_good_draft_outlasts_a_rerun_without_the_model_or_the_article(office, ollama, docs):
@@ -193,7 +193,7 @@ def test_once_the_model_is_back_a_routine_case_goes_out_and_a_held_one_gets_its_
     assert batch.counts == {"released": 1, "changed": 1}
     assert len(ollama.requests) == asked + 3  # the check, and one draft each
     [mail] = smtp.mails
-    assert "Export CSV" in mail.get_content() and "sent automatically" in mail.get_content()
+    assert "Export CSV" in text_of(mail) and "sent automatically" in text_of(mail)
     new = office.store.get(held.id)
     assert new.status == "parked" and new.draft and set(new.holds) == set(held.holds) - {"model_unavailable"}
     assert tick(office, "retry") == [batch]
@@ -209,7 +209,7 @@ def test_a_bug_report_waits_for_every_service_that_held_it_and_names_its_real_ti
     assert tick(office, "retry") == []
     shutil.copy(sample.DOCS.parent / "customers.csv", customers)
     assert tick(office, "retry")[0].counts == {"released": 1}
-    assert office.store.get(case.id).ticket == "BUG-1" and "BUG-1" in smtp.mails[0].get_content()
+    assert office.store.get(case.id).ticket == "BUG-1" and "BUG-1" in text_of(smtp.mails[0])
 
 
 def test_a_retry_in_review_mode_sends_nothing(office, ollama, smtp):

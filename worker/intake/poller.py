@@ -20,6 +20,7 @@ from cases.storage.cursor import Cursor, forget_sent_cursors, load_cursor, save_
 from cases.storage.format import require_format
 from cases.storage.health import keep_pulse, note_pulse
 from cases.storage.keys import of_mailbox
+from cases.storage.receipts import note_receipts
 from cases.storage.store import CaseStore
 from mail.reading.isolated import IsolatedParser
 from mail.reading.parse import MAX_BYTES, parse_headers
@@ -115,6 +116,9 @@ class Poller:
     def catch_up(self, inbox: Inbox, *, sent_too: bool = True) -> None:
         require_format(self._redis)
         account = confirm_account(self._redis, self._settings, inbox)
+        if not self._checked:
+            receipts = bool(self._settings.receipt.strip()) and self._settings.mode != "shadow"
+            note_receipts(self._redis, self._name, on=receipts, afresh=bool(self._since))  # none for a backlog
         cursor = self._cursor(inbox, account, look_for_landmark=sent_too or inbox is not self._checked)
         self._checked = inbox
         if since := cursor.backfill_since:

@@ -82,6 +82,8 @@ class SentEvidence:
             return  # the same thread or subject, but from before this case
         start = inbox.start_of(sent.fetched.uid)
         text = parse_mail(start, self._ours).text if start else ""
+        if not sent.ours and case.receipt and case.receipt.text.split() == text.split():
+            return  # a provider has left no other trace of what it is
         if ours := self._under_another_id(case, sent, text):
             self._confirm(case.id, ours.message_id, sent)
             return

@@ -17,6 +17,8 @@ from cases.storage import keys
 from cases.storage.connection import texts
 from cases.storage.cursor import Cursor, load_cursor, save_cursor, sent_cursor_name
 from cases.storage.store import CaseStore
+from cases.storage.uploads import read_uploads
+from mail.compose import with_files
 from mail.transport.imap_session import InboxError
 from mail.transport.inbox import Inbox
 from worker.intake.positions import counts_alike, finds_landmark, landmark_at
@@ -120,7 +122,8 @@ class SentFolder:
             for reply in case.replies if case.mailbox == self._mailbox else []:
                 if reply.unfiled and reply.state != "claimed" and reply.at <= settled:
                     if folder and self._settings.files_in_sent:
-                        inbox.append(folder, reply.unfiled.encode())
+                        files = read_uploads(self._store.redis, reply.files)
+                        inbox.append(folder, with_files(reply.unfiled.encode(), files))
                     with suppress(Refused):  # removed this moment
                         self._store.update(case.id, partial(confirm_sent, message_id=reply.message_id))
             if now() > started + timedelta(seconds=20):

@@ -7,11 +7,17 @@ from email.message import Message
 
 from cases.conversation import link, subject_reference
 from cases.model import now
-from mail.compose import OWN_HEADER, case_of_reply
+from mail.compose import OWN_HEADER, RECEIPT_HEADER, case_of_reply, is_receipt
 from mail.reading.headers import IDENTIFYING, addresses, decode_words, header_key, message_ids, read_headers, value_of
 from mail.transport.inbox import Fetched, Inbox
 
-_ORIGINAL_ID = (OWN_HEADER, "Message-ID", "X-Microsoft-Original-Message-ID", "X-Google-Original-Message-ID")
+_ORIGINAL_ID = (
+    OWN_HEADER,
+    RECEIPT_HEADER,
+    "Message-ID",
+    "X-Microsoft-Original-Message-ID",
+    "X-Google-Original-Message-ID",
+)
 _OTHERS = ("To", "Cc", "In-Reply-To", "References", "Auto-Submitted", "X-Auto-Response-Suppress")
 _HEADERS = tuple(dict.fromkeys([*IDENTIFYING, *_ORIGINAL_ID, *_OTHERS]))
 
@@ -33,10 +39,12 @@ class SentMail:
     def read(cls, fetched: Fetched) -> "SentMail":
         headers = read_headers(fetched.raw)
         filed_as = next(iter(message_ids(headers, "Message-ID")), "")
-        own_id = _own_id(headers)
+        given = _ids_given(headers)
+        own_id = next(filter(case_of_reply, given), "")
         # A provider may leave no trace of our id. An out-of-office notice suppresses more, or nothing.
         marked = value_of(headers, "X-Auto-Response-Suppress") == "oof, autoreply"
         references = message_ids(headers, "References") + message_ids(headers, "In-Reply-To")
+        receipt = any(is_receipt(id_) and id_ not in message_ids(headers, "In-Reply-To") for id_ in given)
         return cls(
             fetched=fetched,
             message_id=own_id or filed_as or header_key(fetched.raw),
@@ -46,8 +54,8 @@ class SentMail:
             in_reply_to=next(iter(message_ids(headers, "In-Reply-To")), ""),
             references=[reference for reference in references if reference != own_id],
             subject=decode_words(headers.get("Subject", "")),
-            automatic=not headers.get("Auto-Submitted", "no").strip().lower().startswith("no"),
-            ours=bool(own_id) or (marked and value_of(headers, "Auto-Submitted") == "auto-replied"),
+            automatic=receipt or not headers.get("Auto-Submitted", "no").strip().lower().startswith("no"),
+            ours=bool(own_id) or (marked and not receipt and value_of(headers, "Auto-Submitted") == "auto-replied"),
         )
 
     @property
@@ -69,10 +77,11 @@ def recipients_of(headers: Message) -> list[str]:
     return [address for name in ("To", "Cc") for _, address in addresses(headers, name)]
 
 
-def _own_id(headers: Message) -> str:
+def _ids_given(headers: Message) -> list[str]:
+    """Those that we may have given it."""
     ids = [found for name in _ORIGINAL_ID for found in message_ids(headers, name)]
     # Our replies end their References with their own id. In anyone else's, the last is the mail that they answer.
     references, parents = message_ids(headers, "References"), message_ids(headers, "In-Reply-To")
     if references and parents and parents[0] in references[:-1]:
         ids.append(references[-1])
-    return next(filter(case_of_reply, ids), "")
+    return ids

@@ -28,6 +28,7 @@ from cases.storage.keys import Kind
 from cases.storage.lease import leased
 from cases.storage.restored import note_restore
 from cases.storage.store import CaseStore
+from cases.storage.uploads import upload_keys
 from cases.upgrading import upgraded
 from worker.upkeep.backup_file import Line, damaged, read_backup, write_backup
 
@@ -69,6 +70,8 @@ def _cases(store: CaseStore, ids: list[str], tally: Tally) -> Iterator[Line]:
         for case, raws in store.with_raw_mail(chunk):
             tally.count(case)
             yield {"case": case.model_dump(mode="json"), "raw": [to_json(raw) for raw in raws]}
+            if uploads := upload_keys(case):
+                yield from dump_keys(store.redis, uploads)
         yield from dump_keys(store.redis, map(keys.steps, chunk))
 
 

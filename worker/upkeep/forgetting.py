@@ -15,8 +15,8 @@ from backends.bugs import records as bugs
 from cases.errors import NeedsPerson, Refused
 from cases.holds import Hold
 from cases.lifecycle import Move
-from cases.mentions import ERASED, Mentions
-from cases.model import IN_PROGRESS, Case, Mail, Status
+from cases.mentions import ERASED, NO_SOURCE, Mentions
+from cases.model import IN_PROGRESS, Case, Mail, Status, Upload
 from cases.storage import keys
 from cases.storage.answers import SavedAnswer, SavedAnswers
 from cases.storage.batches import forget_cases
@@ -28,6 +28,7 @@ from cases.storage.limits import forget_limit, sender_limit_name
 from cases.storage.needless import NeedlessHolds
 from cases.storage.store import CaseStore
 from cases.storage.threads import Threads
+from cases.storage.uploads import drop_uploads, needed_uploads, read_uploads
 from judgement.learned.teaching import lesson_id
 from judgement.said import what_was_said
 from worker.health.alerts.memory import forget_told
@@ -38,7 +39,6 @@ from worker.upkeep.housekeeping import drop_finished_runs
 log = logging.getLogger(__name__)
 
 LEASE_PATIENCE = 180.0  # seconds; a worker may be waiting for the model
-_NO_SOURCE = b"(The source named a person who was erased. It is still in the mailbox.)"
 
 
 @dataclass
@@ -54,7 +54,11 @@ def forget(redis: Redis, settings: Settings, address: str, patience: float = LEA
     store, person, ledger = CaseStore(redis), Mentions(address), open_bugs(settings, redis)
     # The ledger first, so that no new notice is drafted for them.
     erased = Erased(bug_reports=ledger.forget(address))
-    found = [case for case, raws in store.with_raw_mail(store.ids(Status)) if _names(person, case, raws)]
+    found = [
+        case
+        for case, raws in store.with_raw_mail(store.ids(Status))
+        if _names(person, case, raws) or _uploads_naming(person, redis, case)
+    ]
     erased.examples = _erase_examples(redis, person, found) + _erase_lessons(redis, person, found)
     forget_cases(redis, [case.id for case in found])
     left, deadline = [case.id for case in found], time.monotonic() + patience
@@ -81,6 +85,11 @@ def _is_theirs(person: Mentions, mail: Mail) -> bool:
 
 def _names(person: Mentions, case: Case, raws: list[bytes]) -> bool:
     return person.taken_out_of(case) != case or any(map(person.in_mail, raws))
+
+
+def _uploads_naming(person: Mentions, redis: Redis, case: Case) -> list[Upload]:
+    files = read_uploads(redis, needed_uploads(case))
+    return [upload for upload, data in files if person.in_text(data.decode(errors="replace"))]
 
 
 def _their_texts(person: Mentions, cases: list[Case]) -> set[str]:
@@ -161,12 +170,14 @@ def _erase_case(store: CaseStore, person: Mentions, case_id: str, erased: Erased
             Threads(store.redis).drop(case_id, case.run, keep_steps=False)
         elif case := store.peek(case_id):
             erased.mentions += 1
+            # First, since afterwards nothing tells which mails named them beyond the start that is stored.
+            for mail in case.mails:
+                if person.taken_out_of(mail) != mail or person.in_mail(store.raw_mail(mail.key)):
+                    store.replace_raw_mail(mail.key, NO_SOURCE)
+            drop_uploads(store.redis, _uploads_naming(person, store.redis, case))
             if person.taken_out_of(case) != case:
                 case = store.update(case_id, partial(_take_out, person))
                 Threads(store.redis).drop(case_id, case.run - 1, keep_steps=True)
-            for mail in case.mails:
-                if person.in_mail(store.raw_mail(mail.key)):
-                    store.replace_raw_mail(mail.key, _NO_SOURCE)
     forget_cases(store.redis, [case_id])
     return True
 

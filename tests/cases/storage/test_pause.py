@@ -2,7 +2,7 @@ import time
 
 from cases.model import Status
 from cases.storage import pause
-from tests.support.basics import BILLING, QUESTION, make_mail
+from tests.support.basics import BILLING, QUESTION, make_mail, text_of
 from worker.health.probes import probe_services
 
 
@@ -73,4 +73,4 @@ def test_an_automatic_reply_can_be_withdrawn_or_replaced_during_a_pause(office, 
     office.reviewer().reject(wrong)
     office.settle(office.reviewer().reply(mended, "Use the new Export page."))
     resume(office)
-    assert [mail.get_content().strip() for mail in smtp.mails] == ["Use the new Export page."]
+    assert [text_of(mail).strip() for mail in smtp.mails] == ["Use the new Export page."]

@@ -14,7 +14,7 @@ from embedded.ports import free_port
 from embedded.programs import install_program
 from embedded.redis_server import EmbeddedRedis
 from mail.reading.parse import parse_mail
-from tests.support.basics import BILLING, QUESTION, ROOT, TINY_MODEL, eventually, make_mail
+from tests.support.basics import BILLING, QUESTION, ROOT, TINY_MODEL, eventually, make_mail, text_of
 from tests.support.command import alive, family, kill_9
 from tests.support.dovecot import PASSWORD
 from tests.support.scripted_ollama import sensible_answer
@@ -121,7 +121,7 @@ def test_a_real_model_drafts_the_reply_that_a_reviewer_sends(triage, account, sm
     assert not [hold for hold in case["holds"] if hold.startswith("model_")]
     assert triage("approve", case["id"]).returncode == 0
     triage.wait_for("sent")
-    assert "export" in smtp.mails[0].get_content().lower()
+    assert "export" in text_of(smtp.mails[0]).lower()
 
     processes = family(daemon)
     assert any(process.name() == "ollama" for process in processes)

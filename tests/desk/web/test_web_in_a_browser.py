@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from cases.storage.reviewers import Reviewers
 from desk.web.app import serving
-from tests.support.basics import BILLING, OUTAGE, UNDOCUMENTED, lacking, make_mail
+from tests.support.basics import BILLING, OUTAGE, UNDOCUMENTED, lacking, make_mail, text_of
 
 PASSWORD = "correct horse"
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -72,7 +72,7 @@ def test_the_queue_is_cleared_by_keyboard_alone(office, visit, smtp):
     page.keyboard.type("rNot ours\n")
     page.get_by_text("Nothing waits for a person.").wait_for()
     assert [office.settle(case).decision.action for case in (outage, billing, locks)] == ["approve", "reply", "reject"]
-    assert sorted(mail.get_content().startswith("a refund is on its way") for mail in smtp.mails) == [False, True]
+    assert sorted(text_of(mail).startswith("a refund is on its way") for mail in smtp.mails) == [False, True]
 
 
 def test_the_queue_updates_by_itself_and_keeps_the_focus(office, visit):
@@ -97,7 +97,7 @@ def test_when_a_colleague_is_first_the_reviewer_is_told_and_keeps_their_text(off
     expect(page.locator(".banner.bad")).to_contain_text("bob approved")
     expect(page.locator("#kept")).to_have_value("My careful words")
     office.settle()
-    assert len(smtp.mails) == 1 and "careful" not in smtp.mails[0].get_content()
+    assert len(smtp.mails) == 1 and "careful" not in text_of(smtp.mails[0])
 
 
 def test_a_customers_html_stays_text_and_fits_a_phone_in_the_dark(office, visit):

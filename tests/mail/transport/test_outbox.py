@@ -8,7 +8,7 @@ from cases.model import Case, Mail
 from mail.compose import compose_reply
 from mail.transport.outbox import SmtpOutbox
 from mail.transport.server import MailServer
-from tests.support.basics import ADDRESS, BILLING, make_mail
+from tests.support.basics import ADDRESS, BILLING, make_mail, text_of
 from tests.support.smtp_sink import SmtpSink
 
 
@@ -80,4 +80,4 @@ def test_a_limit_that_outlasts_the_retries_parks_the_reviewers_own_text(office, 
     smtp.at_data.clear()
     office.reviewer().approve(case)
     assert office.settle(case).status == "sent"
-    assert ["We have refunded it." in mail.get_content() for mail in smtp.mails] == [True]
+    assert ["We have refunded it." in text_of(mail) for mail in smtp.mails] == [True]

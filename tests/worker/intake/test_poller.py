@@ -181,7 +181,8 @@ def test_a_mail_remembers_where_it_lies_and_is_fetched_again_while_it_does(poll,
     assert fetch_original(server, first).splitlines() == raw.splitlines()
     assert all(b"\\Seen" not in flags for flags, _ in account.contents())
     for elsewhere in ({"uid": None}, {"folder": "Gone"}):
-        assert fetch_original(server, first.model_copy(update=elsewhere)) is None
+        assert fetch_original(server, first.model_copy(update=elsewhere)) == fetch_original(server, first)
+    assert fetch_original(server, first.model_copy(update={"uid": None, "key": "another mail's"})) is None
 
     with account.client() as client:
         client.select_folder("INBOX")
@@ -189,4 +190,4 @@ def test_a_mail_remembers_where_it_lies_and_is_fetched_again_while_it_does(poll,
         client.expunge()
     assert fetch_original(server, second) is None
     account.renumber()
-    assert fetch_original(server, first) is None
+    assert fetch_original(server, first).splitlines() == raw.splitlines()

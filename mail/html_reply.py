@@ -1,0 +1,83 @@
+"""A reply's text as HTML. Only lists and links get a form: all else stays the characters that were approved."""
+
+import re
+from html import escape
+
+_ITEM = re.compile(r"( *)(?:[-*•]|([0-9]{1,3})[.)]) +(?=\S)")
+_ADDRESS = re.compile(r"(?<![\w/])(?:https?://|mailto:)\w[^\s<>\"`“”«»。，、（）]*", re.IGNORECASE)
+_CLOSING = {")": "(", "]": "[", "}": "{"}
+_SPACES = re.compile(r"^ +| {2,}")
+
+
+def as_html(text: str) -> str:
+    page = _Page()
+    for line in text.expandtabs(4).split("\n"):
+        page.add(line.rstrip())
+    page.close_all()
+    return f"<!doctype html>\n<html><body>\n{''.join(page.pieces)}</body></html>\n"
+
+
+class _Page:
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self._lists: list[tuple[int, str]] = []  # the open ones: their indent and tag. Each has an open item.
+        self._in_paragraph = False
+
+    def add(self, line: str) -> None:
+        if item := _ITEM.match(line):
+            self._open_item(len(item[1]), item[2])
+            self.pieces.append(_inline(line[item.end() :]))
+        elif not line:
+            self._close_paragraph()  # a list may go on
+        elif self._lists and len(line) - len(line.lstrip(" ")) > self._lists[-1][0]:
+            self.pieces.append(f"<br>\n{_inline(line.lstrip(' '))}")
+        else:
+            self._close_lists(-1)
+            self.pieces.append(("<br>\n" if self._in_paragraph else '<p dir="auto">') + _inline(line))
+            self._in_paragraph = True
+
+    def close_all(self) -> None:
+        self._close_paragraph()
+        self._close_lists(-1)
+
+    def _open_item(self, indent: int, number: str | None) -> None:
+        tag = "ol" if number else "ul"
+        self._close_paragraph()
+        self._close_lists(indent)
+        if self._lists[-1:] == [(indent, tag)]:
+            self.pieces.append("</li>\n")
+        else:
+            self._close_lists(indent - 1)
+            self._lists.append((indent, tag))
+            self.pieces.append(f'<ol dir="auto" start="{int(number)}">\n' if number else '<ul dir="auto">\n')
+        # The numbers are the writer's: the text may refer to them.
+        self.pieces.append(f'<li value="{int(number)}">' if number else "<li>")
+
+    def _close_paragraph(self) -> None:
+        if self._in_paragraph:
+            self.pieces.append("</p>\n")
+        self._in_paragraph = False
+
+    def _close_lists(self, deeper_than: int) -> None:
+        while self._lists and self._lists[-1][0] > deeper_than:
+            self.pieces.append(f"</li>\n</{self._lists.pop()[1]}>\n")
+
+
+def _inline(line: str) -> str:
+    """A link always shows its own address, so none can pass for another."""
+    pieces, place = [], 0
+    for found in _ADDRESS.finditer(line):
+        address = _without_punctuation(found[0])
+        pieces += [escape(line[place : found.start()]), f'<a href="{escape(address)}">{escape(address)}</a>']
+        place = found.start() + len(address)
+    return _SPACES.sub(lambda run: "&nbsp;" * len(run[0]), "".join([*pieces, escape(line[place:])]))
+
+
+def _without_punctuation(address: str) -> str:
+    """A closing bracket belongs to it only if it also holds the opening one."""
+    spare = {closing: address.count(closing) - address.count(opening) for closing, opening in _CLOSING.items()}
+    end = len(address)
+    while (last := address[end - 1]) in ".,;:!?'’*" or spare.get(last, 0) > 0:
+        spare[last] = spare.get(last, 0) - 1
+        end -= 1
+    return address[:end]
