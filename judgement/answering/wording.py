@@ -129,9 +129,25 @@ def quotation(source: Source, language: str | None = None) -> str:
     return f"{_phrases(language).article_says.format(source.title)}\n\n{source.text}"
 
 
+def _greeting(name: str, language: str | None) -> str:
+    return f"{_phrases(language).hello} {first_name(name)}".strip() + ","
+
+
+def frame(signature: str, *, name: str, language: str | None) -> str:
+    """With an empty line to write on."""
+    return f"{_greeting(name, language)}\n\n\n\n{signature}"
+
+
+def is_only_frame(text: str, signature: str) -> bool:
+    """Whatever has become of its spaces, and whomever it greets."""
+    words, signed = " ".join(text.split()), " ".join(signature.split())
+    hello = "|".join(["Hi", "Dear", *(phrases.hello for phrases in _PHRASES.values())])
+    rest = words.removesuffix(signed).strip()
+    return bool(words) and re.fullmatch(rf"(?:(?:{hello})(?: [^\s,]+){{0,3}},)?", rest, re.IGNORECASE) is not None
+
+
 def compose(answers: list[Answer], voice: Voice, *, name: str, language: str | None) -> str:
     phrases = _phrases(language)
-    greeting = f"{phrases.hello} {first_name(name)}".strip() + ","
     answers = _each_once(answers)
     if len(answers) == 1:
         (answer,) = answers
@@ -146,7 +162,7 @@ def compose(answers: list[Answer], voice: Voice, *, name: str, language: str | N
             # Underlined, or it would read as one of the numbered steps around it.
             paragraphs += [f"{heading}\n{'-' * min(len(heading), 72)}", answer.opening]
             paragraphs += [answer.body or "We are looking into this.", *_references(answer, phrases)]
-    return "\n\n".join(filter(None, [greeting, *paragraphs, voice.signature]))
+    return "\n\n".join(filter(None, [_greeting(name, language), *paragraphs, voice.signature]))
 
 
 def _each_once(answers: list[Answer]) -> list[Answer]:
@@ -172,7 +188,7 @@ def _references(answer: Answer, phrases: _Phrases) -> list[str]:
 
 
 def without_frame(reply: str) -> str:
-    """Models add a greeting and a signature even when told not to, and `frame` would double them."""
+    """Models add a greeting and a signature even when told not to, and `compose` would double them."""
     reply = re.sub(rf"\s{REGARDS},\s[^.]{{0,80}}\Z", "", without_greeting(reply.strip())).strip()
     return reply[:1].upper() + reply[1:] if re.match(r"[a-z]+\s", reply) else reply
 
