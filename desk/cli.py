@@ -13,6 +13,7 @@ _GROUPS = {
     "running": None,
     "reviewing": None,
     "teamwork": None,
+    "attachments": None,
     "mail_files": None,
     "teaching": None,
     "reprocessing": None,

@@ -8,18 +8,22 @@ from backends.customers import Customers
 from backends.knowledge import KnowledgeBase
 from backends.language_model import Model
 from cases.errors import NeedsPerson
-from cases.model import Case, Mode
+from cases.model import Case, Mode, Upload
 from cases.records import Records
 from judgement.answering.wording import Voice
 from judgement.holds.rules import OwnRules
 from judgement.intent import Classifier
 from judgement.learned.autonomy import Autonomy
+from mail.compose import Files
 from mail.transport.outbox import Outbox
 
 
 class Gate(Protocol):
     def admit(self, case: Case, *, automatic: bool) -> None:
         """Called before each send. Raises to postpone or park it, and may find that a colleague has answered."""
+
+    def files(self, uploads: list[Upload]) -> Files:
+        """With their bytes. Raises to park the reply if one is gone."""
 
     def last_call(self) -> None:
         """Called just before the claim, since reaching the mail server takes time. Raises to postpone the send."""
@@ -33,6 +37,9 @@ class OpenGate:
 
     def admit(self, case: Case, *, automatic: bool) -> None:
         return
+
+    def files(self, uploads: list[Upload]) -> Files:
+        return [(upload, b"") for upload in uploads]
 
     def last_call(self) -> None:
         return

@@ -27,6 +27,7 @@ from mail.transport.outbox import Outbox, RecordingOutbox, SmtpOutbox
 from worker.gate import LiveGate
 from worker.lines import Lines
 from worker.queues import Waker
+from worker.receipts import Receipts
 from worker.setup.bugs import open_bugs
 from worker.setup.services import Services
 from worker.setup.settings import Settings
@@ -56,6 +57,7 @@ class Advancer:
         self._graph, self._threads = build_graph(open_saver(redis)), Threads(redis)
         self._store, self._bugs = CaseStore(redis), open_bugs(services.settings, redis)
         self._ways_out: dict[str, tuple[Outbox, LiveGate]] = {}
+        self.receipts = Receipts(self._store, services.settings, self._way_out)
         for settings in services.settings.each_mailbox():
             announce_mode(redis, settings.mode, settings.mailbox_name)
 

@@ -25,6 +25,7 @@ SYNC_BUGS = "triage.sync_bugs"
 PROBE_SERVICES = "triage.probe_services"
 LEARN = "triage.learn"
 NOTICE_EDITS = "triage.notice_edits"
+SEND_RECEIPTS = "triage.send_receipts"
 KEEP_HOUSE = "triage.keep_house"
 PLAN_BATCHES = "triage.plan_batches"
 REPROCESS = "triage.reprocess"
@@ -42,6 +43,7 @@ PERIODIC = {
     PROBE_SERVICES: Every(30, OUTSIDE),
     LEARN: Every(5, OUTSIDE),
     NOTICE_EDITS: Every(10, FAST),
+    SEND_RECEIPTS: Every(5, OUTSIDE),
     KEEP_HOUSE: Every(60, OUTSIDE),
     PLAN_BATCHES: Every(15, MODEL),  # it reads the cron settings, and Redis knows which of their times are still owed
 }

@@ -157,6 +157,7 @@ def _serve(settings: Settings, queue: str, services: Callable[[Settings, Redis],
         queues.PROBE_SERVICES: _in_the_background(lambda: probe_services(redis, settings)),  # it only waits
         queues.LEARN: learn,
         queues.NOTICE_EDITS: notice_edits,
+        queues.SEND_RECEIPTS: lambda: advancer().receipts.send_due(lines),
         queues.KEEP_HOUSE: lambda: keep_house(redis, settings),
     }
     for name, work in tasks.items():
