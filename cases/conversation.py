@@ -156,7 +156,7 @@ def add_follow_up(case: Case, mail: Mail) -> None:
         case.hold(Hold.WROTE_BACK)
     if case.mail is case.mails[0]:
         case.first_requests = list(case.requests)
-    case.log(Happened.FOLLOW_UP, _voided(case))
+    case.log(Happened.FOLLOW_UP, _voided(case), intent=case.intent)  # as it was until now
     if case.status in CLOSED:
         case.files = []
     if mail.customer != case.mail.customer:

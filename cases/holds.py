@@ -108,6 +108,7 @@ class Hold(StrEnum):
         "An article was changed or removed after the draft was made from it.",
         _ANEW | Trait.AFTER_DRAFT,
     )
+    NO_SUCH_ARTICLE = "no_such_article", "The article that a reviewer chose was not found.", _ANEW | Trait.TROUBLE
     MAILBOX_GONE = "mailbox_gone", "Its mailbox is no longer in the settings, so no reply can be sent.", _OUTSIDE
     REVIEW_MODE = "review_mode", "In review mode a person sees every reply.", _ANEW
     NOT_EARNED = "not_earned", "This kind of reply has not earned the right to go out unseen.", _ANEW

@@ -1,5 +1,6 @@
 """Turns a case of format 1 into today's. It kept some facts only in its events' words, so those are read here."""
 
+import re
 from typing import Any
 
 from cases.events import Happened
@@ -8,6 +9,13 @@ from cases.model import SYSTEM, Case, Draft, Event, Outcome, Status
 
 _VOID_THE_DRAFT = (Happened.DRAFT_WITHDRAWN, Happened.REDRAFT, Happened.PROVIDE, Happened.FOLLOW_UP)
 _OUTCOMES: dict[Status, Outcome] = {Status.SENT: "sent", Status.REJECTED: "rejected"}
+# What stood between greeting and signature when there was nothing to say.
+_FILLER = re.compile(
+    r"Thank you for writing\. We are looking into this\.|\d\. [^\n]+\nWe are looking into this\."
+    r"|Danke für Ihre Nachricht\. Wir prüfen das\.|Merci pour votre message\. Nous l'examinons\."
+    r"|Gracias por escribirnos\. Lo estamos revisando\.|Grazie per averci scritto\. Stiamo verificando\."
+    r"|Obrigado pela mensagem\. Estamos a analisá-la\.|Bedankt voor uw bericht\. We zoeken het uit\."
+)
 
 
 def upgraded(document: dict[str, Any]) -> Case:
@@ -35,9 +43,17 @@ def upgraded(document: dict[str, Any]) -> Case:
         case.drafts = [Draft.model_validate(kept)]
         for reply in case.replies:
             reply.draft = 0 if reply.answers == case.mail.key and reply.text.startswith(case.draft) else None
+        if case.status in (Status.PARKED, Status.FAILED) and by == SYSTEM and _says_nothing(case):
+            case.withdraw_draft()
     retried = {event.detail for event in case.newest_events if event.kind == Happened.WILL_RETRY}
     case.failure_may_pass = case.holds.get(Hold.SEND_FAILED) in retried
     return case
+
+
+def _says_nothing(case: Case) -> bool:
+    count = len(case.requests) or 1
+    answers = case.draft.split("\n\n")[1 : 1 + count]
+    return not case.tickets and len(answers) == count and all(map(_FILLER.fullmatch, answers))
 
 
 def _read_fields(event: Event, has_draft: bool) -> None:

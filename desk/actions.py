@@ -18,7 +18,9 @@ from cases.storage.reviewers import Reviewers
 from cases.storage.shown import Shown
 from cases.storage.store import CaseStore
 from cases.storage.uploads import drop_uploads, missing_uploads, put_upload
+from desk.article_names import require_article
 from desk.attaching import File, described, require_within_limit, still_attached
+from desk.frames import require_more_than_frame
 from worker.queues import Waker
 from worker.setup.settings import Settings
 
@@ -91,8 +93,8 @@ class Reviewer:
         return self.store.update(seen.id, lambda case: teamwork.end_snooze(case, self.name))
 
     def redraft(self, seen: Case, note: str, revision: int | None = None, *, article: str = "") -> Case:
-        if article and article not in (suggested := [source.article for source in seen.suggestions]):
-            raise Refused(f"{article} is not among the suggested articles: {', '.join(suggested) or 'there are none'}.")
+        if article := one_line(article):
+            require_article(article, seen, self.settings, self.store.redis)
         if not (0 if article else 1) <= len(note := one_line(note)) <= _MAX_NOTE_CHARACTERS:
             raise SettingsError(f"The note must say what to change, in at most {_MAX_NOTE_CHARACTERS} characters.")
         return self._decide(seen, revision, "redraft", note, article=article)
@@ -149,6 +151,7 @@ class Reviewer:
 
     def _send(self, seen: Case, revision: int | None, action: Action, text: str, to_all: bool, how: Sending) -> Case:
         self.require_sending(seen)
+        require_more_than_frame(text, seen, self.settings)
         wait = self.settings.undo_seconds if how.undoable else 0
         terms = {"to_all": to_all, "keep_open": how.keep_open, "again": how.again}
         new = list(map(described, how.files))

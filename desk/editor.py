@@ -12,6 +12,7 @@ from cases.decisions import require_open
 from cases.errors import Refused, SettingsError
 from cases.model import Case
 from desk.actions import Reviewer, Sending
+from desk.frames import frame_for
 
 
 def read_text(path: Path) -> str:
@@ -29,7 +30,7 @@ def reply_in_editor(
 ) -> Case:
     """Open the draft and send what is saved. If the decision is refused, the text stays in a file."""
     how = how or Sending()
-    draft = "" if how.again else case.draft
+    draft = ("" if how.again else case.draft) or frame_for(case, reviewer.settings).strip()
     reviewer.require_sending(case)
     require_open(case, case.revision if revision is None else revision, again=how.again)
     handle, name = tempfile.mkstemp(prefix=f"reply-{case.id}-", suffix=".txt")

@@ -13,8 +13,7 @@ from desk.api.operations import Call, Operations
 from desk.comparing import docs_on_demand
 from desk.listing import CHOICES, LONGEST_FILTER, UNASSIGNED, Filters, find_cases
 from desk.report_export import as_rows
-from worker.insight.report import Period, build_report
-from worker.setup.bugs import open_bugs
+from desk.reports import period_of, report_on
 
 routes = Operations()
 
@@ -63,8 +62,9 @@ def show_case(call: Call, case_id: str) -> dict[str, Any]:
 @routes.add("GET", "/report", Report)
 def report(call: Call, query: Days) -> dict[str, Any]:
     """The report's figures, by default for the last 30 days."""
-    period, mailbox, redis = Period.of(query.since, query.until), call.mailbox(query.mailbox), call.store.redis
+    mailbox, redis = call.mailbox(query.mailbox), call.store.redis
+    period = period_of(call.settings, query.since, query.until, mailbox)
     own = call.settings.nearest_to(mailbox)
     docs = current_app.extensions.setdefault(f"docs {own.docs}", docs_on_demand(own, redis))
-    sections = build_report(call.store, open_bugs(call.settings, redis), period, docs, mailbox)
+    sections = report_on(call.store, call.settings, period, docs, mailbox)
     return {"since": period.since.isoformat(), "until": period.until.isoformat(), "rows": as_rows(sections)}

@@ -190,7 +190,7 @@ def redraft(
     note: Annotated[str, typer.Option(help="What the new draft should say or do differently.")] = "",
     revision: Revision = None,
     as_json: Json = False,
-    article: Annotated[str, typer.Option(help="Which of the suggested articles to draft from.")] = "",
+    article: Annotated[str, typer.Option(help="The article or saved answer to draft from.")] = "",
 ) -> None:
     """Ask for a new draft, with a note or from another article, which comes back for review."""
     act(case_id, as_json, lambda reviewer, case: reviewer.redraft(case, note, revision, article=article))
