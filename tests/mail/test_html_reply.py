@@ -1,0 +1,42 @@
+import lxml.html
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mail.html_reply import as_html
+
+
+def page(text):
+    return lxml.html.document_fromstring(as_html(text)).body
+
+
+def test_lists_keep_their_nesting_and_their_numbers():
+    body = page("Do this:\n1. Open it\n   - here\n   - or there\n\n2. Save\n   and wait\n\nThen:\n\n5) Last\n* done")
+    assert [child.tag for child in body] == ["p", "ol", "p", "ol", "ul"]
+    assert body.xpath("ol/li/@value") == ["1", "2", "5"]
+    assert body.xpath("ol/li/ul/li/text()") == ["here", "or there"]
+    assert body.xpath("ol/li")[1].text_content().split() == ["Save", "and", "wait"]
+
+
+@pytest.mark.parametrize(
+    ("text", "links"),
+    [
+        ("See https://x.example/a_b?c=1&d=2.", ["https://x.example/a_b?c=1&d=2"]),
+        ("(https://x.example/A_(b)), <mailto:a@x.example>", ["https://x.example/A_(b)", "mailto:a@x.example"]),
+        ("[the guide](https://x.example/g)", ["https://x.example/g"]),
+        ("javascript:alert(1) file:///c:/x ftp://x.example http://", []),
+    ],
+)
+def test_web_and_mail_addresses_become_links_that_show_where_they_lead(text, links):
+    body = page(text)
+    assert body.xpath("//a/@href") == body.xpath("//a/text()") == links
+
+
+pieces = [r"C:\Users\_x_\*.ini", "<b>", "<img src=x>", "&amp;", "**", "`", "# ", "https://x.example/", '"', ")", "  "]
+
+
+@given(st.lists(st.sampled_from([*pieces, "\nword "]), max_size=12).map("".join))
+def test_text_stays_text(text):
+    body = page(f"Hello {text}")
+    assert body.text_content().split() == f"Hello {text}".split()
+    assert {element.tag for element in body.iter()} <= {"body", "p", "br", "a"}
