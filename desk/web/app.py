@@ -27,6 +27,7 @@ from desk.web import (
     case_page,
     examples_page,
     logging_in,
+    originals_page,
     queue_page,
     report_page,
 )
@@ -54,6 +55,7 @@ def create_app(store: CaseStore, settings: Settings) -> Flask:
     for part in (logging_in, queue_page, case_page, report_page, answers_page, autonomy_page, examples_page):
         app.register_blueprint(part.pages)
     app.register_blueprint(attaching.pages)
+    app.register_blueprint(originals_page.pages)
     app.after_request(_protected)
     app.register_error_handler(Exception, _explained)
     mount_api(app, store, current_settings)
