@@ -114,7 +114,8 @@ def is_aside(case: Case, mail: Mail) -> bool:
 def can_take_aside(case: Case, mail: Mail) -> bool:
     """Nobody would read a remark in a case that is closed, or about to be. It then needs a case of its own."""
     stays_open = case.status in UNANSWERED and not case.has_claim
-    return stays_open or (is_to_the_customer(case, mail) and Hold.DMARC_FAILED not in mail.holds)
+    doubtful = Hold.DMARC_FAILED in mail.holds or (case.has_claim and _is_also_to_us(mail))
+    return stays_open or (is_to_the_customer(case, mail) and not doubtful)
 
 
 def add_mail(case: Case, mail: Mail) -> None:
@@ -123,6 +124,10 @@ def add_mail(case: Case, mail: Mail) -> None:
         add_follow_up(case, mail)
     elif not is_to_the_customer(case, mail):
         _add_aside(case, mail, Happened.REMARKED, f"{mail.sender} has remarked on this case.")
+    elif _is_also_to_us(mail):
+        if case.status in CLOSED:
+            case.reopen()
+        _add_aside(case, mail, Happened.COLLEAGUE_WROTE, f"{mail.sender} has written to the customer, and to us.")
     elif any(mail.message_id in ids_of(reply) and reply.text == mail.text for reply in case.replies):
         return  # it is known from the Sent folder
     elif mail.authentic and mail.message_id and any(known.message_id in mail.references for known in case.mails):
@@ -132,6 +137,11 @@ def add_mail(case: Case, mail: Mail) -> None:
     else:
         detail = f"{mail.sender} seems to have written to the customer. If that settles it, reject this case."
         _add_aside(case, mail, Happened.COLLEAGUE_WROTE, detail)
+
+
+def _is_also_to_us(mail: Mail) -> bool:
+    """It may then ask something of us, where one with us in copy only tells us."""
+    return any(address not in (*mail.copies, mail.sender, mail.reply_to) for address in mail.to)
 
 
 def _add_aside(case: Case, mail: Mail, happened: Happened, detail: str) -> None:
@@ -154,6 +164,8 @@ def add_follow_up(case: Case, mail: Mail) -> None:
     mail = mail.model_copy(update={"only_thanks": False})  # the case may have changed since it was judged
     if case.replies or case.status is Status.REJECTED:
         case.hold(Hold.WROTE_BACK)
+    if mailbox_for(mail) != case.mailbox:  # whose mode and rules may be stricter
+        case.hold(Hold.OTHER_MAILBOX, f"The newest mail went to {mailbox_for(mail)}.")
     if case.mail is case.mails[0]:
         case.first_requests = list(case.requests)
     case.log(Happened.FOLLOW_UP, _voided(case), intent=case.intent)  # as it was until now
@@ -163,7 +175,8 @@ def add_follow_up(case: Case, mail: Mail) -> None:
         case.customer_id, case.customer = "", None
         _keep_in_the_loop(case, mail)
     case.mails.append(mail)
-    if answer := next((r for r in case.replies if mail.message_id in r.references and r.at >= mail.came_at), None):
+    answer = next((r for r in case.replies if mail.message_id in r.references and r.at >= mail.came_at), None)
+    if answer and not _passes_over_a_mail(case, answer):
         answer.answers = mail.key  # a colleague was quicker than our poller
         _close_as_handled(case, answer)
     else:
@@ -190,6 +203,8 @@ def add_colleagues_reply(case: Case, reply: Reply) -> None:
         return
     # A reply cannot answer a mail that came after it, though with a reused Message-ID it may seem to.
     named = [mail for mail in case.mails if not mail.aside and mail.came_at <= reply.at and _names(reply, mail)]
+    if named and named[-1] is case.mail and case.status not in CLOSED and _passes_over_a_mail(case, reply):
+        named = []
     case.replies.append(reply := reply.model_copy(update={"answers": named[-1].key if named else ""}))
     if case.status in CLOSED or case.has_claim:
         case.log(Happened.ALSO_ANSWERED, by=reply.by, message_id=reply.message_id)
@@ -197,7 +212,16 @@ def add_colleagues_reply(case: Case, reply: Reply) -> None:
         _close_as_handled(case, reply)
     else:
         case.log(Happened.COLLEAGUE_WROTE, by=reply.by, message_id=reply.message_id)
-        case.hold(Hold.WROTE_BACK, "A colleague has written to the customer, but perhaps not about the newest mail.")
+        case.hold(Hold.WROTE_BACK, "A colleague has written to the customer, but perhaps not about every mail here.")
+
+
+def _passes_over_a_mail(case: Case, reply: Reply) -> bool:
+    """Mails that were joined by their subject, or that came from someone in copy, are apart in a mail client."""
+    thread, reached = {*reply.references, *case.mail.references, ""}, {case.mail.reply_to, *reply.to}
+    earlier = (mail for mail in case.unanswered if mail is not case.mail)
+    return any(
+        thread.isdisjoint([mail.message_id, *_original_id(mail)]) or mail.reply_to not in reached for mail in earlier
+    )
 
 
 def _names(reply: Reply, mail: Mail) -> bool:

@@ -92,12 +92,10 @@ def _reopen(case: Case, by: str) -> None:
         raise Refused(f"A reply to case {case.id} is with the mail server just now. Try again in a moment.")
     if case.mail.automated_because:
         case.hold(Hold.NO_AUTO_REPLY, case.mail.automated_because)
-    for reply in case.replies:
-        reply.final &= reply.answers != case.mail.key
     case.ignored_because = ""
     case.hold(Hold.REOPENED)
     case.log(Happened.REOPEN, by=by)
-    case.move(Move.REOPENED)
+    case.reopen()
     case.offer_again("rejected")
 
 

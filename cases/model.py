@@ -422,6 +422,11 @@ class Case(BaseModel):
         elif self.status is Status.UNCONFIRMED:
             self.move(Move.SETTLED_LATE)
 
+    def reopen(self) -> None:
+        for reply in self.replies:
+            reply.final &= reply.answers != self.mail.key
+        self.move(Move.REOPENED)
+
     def _keep_open(self) -> None:
         self.holds.pop(Hold.SEND_FAILED, None)
         self.hold(Hold.KEPT_OPEN)

@@ -115,6 +115,7 @@ class LiveGate:
             if not read_pulse(self._store.redis, of_mailbox("poller", name)).problem:
                 with suppress(Transient):  # one that is down stops no other
                     found.append(self._looks[name].in_sent(case))
+                    read_from.append(name)
         if any(found):
             case = self._store.get(case.id)
         if not automatic or case.holds or case.status is not Status.SENDING:
@@ -125,6 +126,9 @@ class LiveGate:
         for mail in (mail for mail in case.unanswered if mail.mailbox_name in self._looks):
             if mail.uid is not None and not mail.fixed_ticket and (how := self._looks[mail.mailbox_name].at(mail)):
                 raise NeedsPerson(Hold.DEALT_WITH, how)
+            for name in (name for name in read_from if name != mail.mailbox_name):
+                if how := self._looks[name].at_copy(mail):
+                    raise NeedsPerson(Hold.DEALT_WITH, f"In {name}: {how}")
 
 
 def _first_with_this_login(settings: Settings) -> str:

@@ -55,6 +55,10 @@ class Ours:
     def is_this_mailbox(self, address: str) -> bool:
         return _is_among(address, self.addresses)
 
+    def passes_on(self, sender: str, to: Iterable[str]) -> bool:
+        """Someone at another of our mailboxes writes to this one."""
+        return _is_among(sender, self.other_mailboxes) and any(map(self.is_this_mailbox, to))
+
     def is_alias(self, address: str) -> bool:
         return address in map(str.lower, self.addresses[1:])
 
@@ -129,7 +133,8 @@ def read_parties(headers: Message, ours: Ours) -> Parties:
     elif reply_to != sender and not relayed:
         holds[Hold.REPLY_TO_DIFFERS.value] = f"It would go to {reply_to}."
     # A website's form writes from our domain too, and names its visitor in Reply-To.
-    if ours.is_colleague(sender) and not ours.is_outsider(reply_to):
+    passed_on = ours.passes_on(sender, (address for _, address in addresses(headers, "To")))
+    if (ours.is_colleague(sender) or passed_on) and not ours.is_outsider(reply_to):
         holds[Hold.COLLEAGUE.value] = ""
     if failed_dmarc(headers, ours.mail_servers, through_group=through_our_group(headers, ours)):
         holds[Hold.DMARC_FAILED.value] = ""

@@ -264,7 +264,8 @@ class _Signs:
         relayed = self.relays_a_person()
         if self.generated or self.has(*_NOTICE_HEADERS):
             return Verdict("notice", "Its headers say that a program wrote it.")
-        if self.ours.owns(self.sender) and not relayed:
+        passed_on = self.ours.passes_on(self.sender, (address for _, address in addresses(self.headers, "To")))
+        if self.ours.owns(self.sender) and not relayed and not passed_on:
             return Verdict("own", "It is our own mail.")
         if (self.no_reply or self.no_return_path) and not relayed:
             return Verdict("notice", "Its sender takes no replies.")

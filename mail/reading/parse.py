@@ -95,7 +95,7 @@ def _answers_us(mail: Mail, whole: str, own: str, ours: Ours) -> bool:
 
 def _may_be_a_forward(root: Part, mail: Mail, verdict: Verdict, ours: Ours) -> bool:
     to_us = any(map(ours.owns, mail.to))
-    if verdict.kind == "own":  # somebody passed it on from another of our mailboxes
+    if verdict.kind == "own":  # somebody forwarded it from this very address
         return to_us and "X-Triage-Reply" not in root.headers and bool(FORWARD_SUBJECT.match(untagged(mail.subject)))
     for_the_team = to_us or not any(map(ours.is_outsider, mail.to))
     return Hold.COLLEAGUE in mail.holds and not verdict.because and for_the_team

@@ -10,7 +10,7 @@ from cases.model import Case, Mail
 from cases.storage.store import CaseStore
 from mail.transport.imap_session import InboxError, Throttled
 from mail.transport.inbox import Inbox, open_inbox
-from worker.intake.marks import dealt_with_since
+from worker.intake.marks import dealt_with_since, flagged_copy
 from worker.intake.sent_folder import SentFolder
 from worker.intake.throttling import note_throttling, require_no_throttling
 from worker.setup.settings import Settings
@@ -32,6 +32,9 @@ class LastLook:
     def at(self, mail: Mail) -> str:
         """How someone has dealt with it. Empty if nobody has."""
         return self._look("whether the mail is still in the inbox", lambda inbox: dealt_with_since(inbox, mail))
+
+    def at_copy(self, mail: Mail) -> str:
+        return self._look("at the mail's copy", lambda inbox: flagged_copy(inbox, mail))
 
     def _look(self, what: str, look: Callable[[Inbox], T]) -> T:
         try:

@@ -38,5 +38,12 @@ def dealt_with_since(inbox: Inbox, mail: Mail) -> str:
     return next(filter(None, map(dealt_with, found)), "")
 
 
+def flagged_copy(inbox: Inbox, mail: Mail) -> str:
+    """The same for its copy in another mailbox, which need never have come."""
+    inbox.select()
+    copies = _with_id(inbox, inbox.uids_with_id(mail.message_id)[-20:], mail) if mail.message_id else []
+    return next(filter(None, map(dealt_with, copies)), "")
+
+
 def _with_id(inbox: Inbox, uids: list[int], mail: Mail) -> list[Fetched]:
     return [found for found in inbox.headers(uids, ("Message-ID",)) if found.is_of(mail)]

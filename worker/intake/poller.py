@@ -31,7 +31,7 @@ from worker.intake.accounts import confirm_account
 from worker.intake.look_ahead import LookAhead
 from worker.intake.marks import note_marks
 from worker.intake.positions import cursor_name as cursor_name
-from worker.intake.routing import route
+from worker.intake.routing import answering, route
 from worker.intake.sent_folder import SentFolder
 from worker.intake.storing import MAX_STORED_BYTES, take_in
 from worker.intake.throttling import note_throttling, require_no_throttling
@@ -291,6 +291,10 @@ class Poller:
     def _read(self, inbox: Inbox, fetched: Fetched) -> Mail:
         if fetched.whole:
             mail = self._parser.parse(fetched.raw, self._ours)
+            if (other := answering(mail, self._settings)).mailbox_name != self._name:
+                mail = self._parser.parse(
+                    fetched.raw, other.ours
+                )  # its forms and colleagues count, whoever reads first
         else:
             problem = f"It has {fetched.size / 2**20:.0f} MB, and the limit is {MAX_BYTES >> 20} MB."
             mail = parse_headers(fetched.raw, self._ours, problem)

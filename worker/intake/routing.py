@@ -6,17 +6,27 @@ from judgement.holds.rules import Message, OwnRules, holds_for_signs
 from worker.setup.settings import Settings
 
 
+def answering(mail: Mail, reader: Settings) -> Settings:
+    """The first that it names, passing over one in shadow mode."""
+    reached = _reached(mail, reader)
+    return next((mailbox for mailbox in reached if mailbox.mode != "shadow"), reached[0])
+
+
 def route(mail: Mail, reader: Settings) -> None:
-    """To the first that it names, passing over one in shadow mode. Any other that would hold the mail holds it."""
+    """Any other mailbox that would hold the mail holds it."""
     if not reader.mailboxes:
         return
-    owners = [(mailbox, mailbox.ours) for mailbox in reader.each_mailbox()]
-    named = [box for address in (*mail.to, *mail.cc) for box, ours in owners if ours.is_this_mailbox(address)]
-    reached = list({mailbox.mailbox_name: mailbox for mailbox in (*named, reader)}.values())
-    answering = next((mailbox for mailbox in reached if mailbox.mode != "shadow"), reached[0])
-    mail.answered_from = answering.mailbox_name
-    if reasons := [why for other in reached if other is not answering and (why := _would_hold(other, answering, mail))]:
+    chosen = answering(mail, reader)
+    mail.answered_from = chosen.mailbox_name
+    others = (other for other in _reached(mail, reader) if other.mailbox_name != chosen.mailbox_name)
+    if reasons := [why for other in others if (why := _would_hold(other, chosen, mail))]:
         mail.holds[Hold.OTHER_MAILBOX.value] = " ".join(reasons)
+
+
+def _reached(mail: Mail, reader: Settings) -> list[Settings]:
+    owners = [(mailbox, mailbox.ours) for mailbox in reader.each_mailbox()] if reader.mailboxes else []
+    named = [box for address in (*mail.to, *mail.cc) for box, ours in owners if ours.is_this_mailbox(address)]
+    return list({mailbox.mailbox_name: mailbox for mailbox in (*named, reader)}.values())
 
 
 def _would_hold(other: Settings, answering: Settings, mail: Mail) -> str:

@@ -82,6 +82,6 @@ def _ids_given(headers: Message) -> list[str]:
     ids = [found for name in _ORIGINAL_ID for found in message_ids(headers, name)]
     # Our replies end their References with their own id. In anyone else's, the last is the mail that they answer.
     references, parents = message_ids(headers, "References"), message_ids(headers, "In-Reply-To")
-    if references and parents and parents[0] in references[:-1]:
+    if references and parents and parents[0] in references[:-1] and parents[0] != references[-1]:
         ids.append(references[-1])
     return ids

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
@@ -83,6 +84,12 @@ def _check_names(name: str, table: dict[str, Any]) -> None:
 
 
 def _check_passwords(name: str, table: dict[str, Any], own: LoginSettings, first: LoginSettings) -> None:
+    own_host, first_host = (urlsplit(dict(settings)["customers_url"]).hostname for settings in (own, first))
+    if own_host not in (None, first_host) and dict(own)["customers_token"] and "customers_token" not in table:
+        raise SettingsError(
+            f"[mailboxes.{name}] has no customers_token, and the first mailbox's is not sent to another server."
+            ' Set it, or set it to "".'
+        )
     for protocol in ("imap", "smtp"):
         url, password = f"{protocol}_url", f"{protocol}_password"
         if password in table or not all(getattr(s, setting) for s in (own, first) for setting in (url, password)):

@@ -42,6 +42,12 @@ def test_an_empty_value_declines_what_would_be_inherited(load):
     assert (billing.docs, billing.hold_phrases, billing.sharing_articles) == (None, (), {"billing"})
 
 
+def test_the_customer_endpoints_token_is_not_inherited_for_another_host(load):
+    first = {"TRIAGE_CUSTOMERS_URL": "https://crm.example.com/lookup", "TRIAGE_CUSTOMERS_TOKEN": "secret"}
+    with pytest.raises(SettingsError, match="no customers_token"):
+        load(BILLING + 'customers_url = "https://crm.example.org/lookup"', **first)
+
+
 def test_a_password_from_a_variable_reaches_the_workers_and_no_log(load):
     settings = load(BILLING.replace("billing]", "Old-Brand]"), TRIAGE_MAILBOXES__OLD_BRAND__IMAP_PASSWORD="own-secret")
     in_a_worker = Settings.model_validate(json.loads(json.dumps(settings.revealed())))
