@@ -3,8 +3,8 @@
 from cases.events import Happened
 from cases.holds import Hold
 from cases.lifecycle import Move
-from cases.model import Case, Request, Source
-from graph.state import State
+from cases.model import Case, Draft, Request, Source
+from graph.state import State, model_failed
 
 
 def record_labels(case: Case, state: State) -> None:
@@ -17,7 +17,7 @@ def record_labels(case: Case, state: State) -> None:
     case.holds |= {name: why for name, why in state.get("holds", {}).items() if name != Hold.HELD_BEFORE}
 
 
-def record_findings(case: Case, state: State) -> None:
+def record_findings(case: Case, state: State, *, at_review: bool = False) -> None:
     record_labels(case, state)
     if "suggestions" in state:
         case.suggestions, case.confidence = list(map(Source.model_validate, state["suggestions"])), state["confidence"]
@@ -27,15 +27,41 @@ def record_findings(case: Case, state: State) -> None:
         case.customer = state["customer"]
         if case.customer:
             case.holds.pop(Hold.UNKNOWN_CUSTOMER, None)  # a question that has been answered; billing still holds it
+    if at_review and (earlier := _better_than_the_redraft(case, state)):
+        _offer_again(case, earlier, model_failed(state["holds"]))
+        return
     case.faults = state.get("faults", {})
     # The quotation that stands by while the model works is offered only if the run ends without the model.
     draft = "" if state.get("route") == "draft" else state.get("draft", "")
     if draft != case.draft:
         case.offer(draft, state.get("writer", "unknown"), model=state.get("model", ""))
-        case.move(Move.DRAFTED)
-        kind = Happened.DRAFTED if case.draft else Happened.DRAFT_WITHDRAWN
-        case.log(kind, f"revision {case.revision}", revision=case.revision, draft=case.open_draft)
+        _note_new_draft(case)
     case.ground_draft(state.get("grounds"))
+
+
+def _note_new_draft(case: Case, remark: str = "") -> None:
+    case.move(Move.DRAFTED)
+    kind = Happened.DRAFTED if case.draft else Happened.DRAFT_WITHDRAWN
+    case.log(kind, f"revision {case.revision}{remark}", revision=case.revision, draft=case.open_draft)
+
+
+def _better_than_the_redraft(case: Case, state: State) -> Draft | None:
+    """The draft that a reviewer sent back, if nothing came of their wish. A chosen article's quotation is something."""
+    if not (case.decision and case.decision.action == "redraft" and case.drafts):
+        return None
+    earlier, holds = case.drafts[-1], state.get("holds", {})
+    failed = not state.get("draft") or Hold.NO_SUCH_ARTICLE in holds
+    failed |= bool(model_failed(holds)) and not case.decision.article
+    return earlier if failed and (earlier.outcome, earlier.answers) == ("redrafted", case.mail.key) else None
+
+
+def _offer_again(case: Case, earlier: Draft, model_holds: list[str]) -> None:
+    # Without its grounds: a second look at one draft is no new evidence for sending such drafts unseen.
+    case.drafts.append(earlier.model_copy(update={"outcome": "open", "grounds": None}))
+    case.draft, case.faults, case.sources = earlier.text, earlier.faults, earlier.sources
+    for name in model_holds:
+        case.holds[name] = f"{case.holds[name]} So this is the earlier draft, unchanged.".strip()
+    _note_new_draft(case, ", the earlier draft again")
 
 
 def _record_requests(case: Case, state: State) -> None:

@@ -26,7 +26,7 @@ from cases.model import IN_PROGRESS, Case, Status
 from graph.context import Context
 from graph.outside_calls import Errands
 from graph.progress import park, record_findings, record_labels
-from graph.state import State
+from graph.state import State, model_failed
 from graph.wiring import MODEL_NODES, Graph
 
 log = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ Queue = Literal["fast", "model", "outside"]
 _MAX_TURNS = 80
 _LONGEST_BACK_OFF = 30.0
 _WAITING_NODES = ("review", "ask_customer")
+_BEFORE_QUOTING = {"consult", "rephrase"}
 
 
 def thread_config(case: Case) -> RunnableConfig:
@@ -141,7 +142,7 @@ class Runner:
         def change(case: Case) -> None:
             _require_unchanged(case, seen)
             if case.status is not Status.REJECTED:
-                record_findings(case, state)
+                record_findings(case, state, at_review=bool(snapshot.interrupts))
             case.outside_step = outside_step if self._errands else ""
             if snapshot.interrupts:
                 park(case, state)
@@ -200,7 +201,10 @@ class Runner:
     def _divert_to_review(self, case: Case, holds: dict[str, str]) -> None:
         """Drop whatever the run was about to do, and stop it at the review interrupt."""
         update: State = {**self._first_state(case), "holds": for_new_pass(case.holds) | holds, "route": "review"}
-        self._graph.update_state(thread_config(case), update, as_node="check")
+        config, after = thread_config(case), "check"
+        if model_failed(holds) and {task.name for task in self._graph.get_state(config).tasks} & _BEFORE_QUOTING:
+            update["route"], after = "check", "prepare"  # which quotes the articles, and goes on to review
+        self._graph.update_state(config, update, as_node=after)
         self._invoke(case, None)
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, NotRequired, TypedDict
 
+from cases.holds import Hold
 from cases.model import Intent, Urgency, Writer
 
 
@@ -52,6 +53,11 @@ class RequestTask(TypedDict):
 def accumulate(holds: dict[str, str], added: dict[str, str]) -> dict[str, str]:
     """Within a pass, holds only accumulate: no node can lift one."""
     return {**holds, **added}
+
+
+def model_failed(holds: dict[str, str]) -> list[str]:
+    """Those that say so. Each pass starts without them."""
+    return [hold.value for hold in (Hold.MODEL_UNAVAILABLE, Hold.MODEL_NONSENSE) if hold in holds]
 
 
 def merge_requests(requests: list[Request], updates: list[Request]) -> list[Request]:

@@ -40,11 +40,15 @@ def _search(state: RequestTask, runtime: Runtime[Context]) -> State:
     found, chosen = docs.search(text), state.get("article") if request["number"] == 1 else ""
     if found.behind and (chosen or not found.answerable):
         _wait_up_to(_WAIT_FOR_NEW_ARTICLES, state, runtime.context)
-    update = _findings(request, docs.search(text, only=chosen) if chosen else found, runtime.context)
+    theirs = docs.search(text if text.strip() else chosen, only=chosen) if chosen else found
+    holds = {}
+    if chosen and not theirs.sources:
+        holds[Hold.NO_SUCH_ARTICLE.value], chosen, theirs = f"It is {chosen[:200]}.", "", found
+    update = _findings(request, theirs, runtime.context)
     if Hold.NO_REQUEST in state["holds"] and not chosen:  # only suggestions, in case it does ask something
         update = {"number": request["number"]}
     elif chosen:
-        update["strong_match"] = bool(update["sources"])
+        update["strong_match"] = update["may_answer"] = True
     if found.near and "sources" in update and not chosen and request["intent"] == "question":
         update["last_result"] = _no_answer("the customer's own words", found)
     if request["number"] > 1:
@@ -52,7 +56,7 @@ def _search(state: RequestTask, runtime: Runtime[Context]) -> State:
     # The reviewer's suggestions are for the mail as a whole, which may have been split wrongly.
     whole = docs.search(state["whole"]) if state.get("whole") else found
     suggestions = [source.model_dump() for source in whole.sources[:_SUGGESTIONS]]
-    return {"requests": [update], "suggestions": suggestions, "confidence": round(whole.confidence, 3)}
+    return {"requests": [update], "suggestions": suggestions, "confidence": round(whole.confidence, 3), "holds": holds}
 
 
 def may_rephrase(request: Request, context: Context) -> bool:

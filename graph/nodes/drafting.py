@@ -7,12 +7,12 @@ from langgraph.runtime import Runtime
 
 from basics.text import clean
 from cases.errors import NeedsPerson
-from cases.holds import Hold, Trait, having
+from cases.holds import Hold
 from cases.model import SAVED, Grounds, Source, Writer
 from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.nodes.preparing import acknowledgement, grounded, next_to_draft
-from graph.state import Request, State
+from graph.state import Request, State, model_failed
 from judgement.answering import prompts, wording
 from judgement.answering.opening import safe_opening
 from judgement.answering.profiles import PROFILES
@@ -85,6 +85,8 @@ def check(state: State, runtime: Runtime[Context]) -> State:
         requests.append(request | _settled(request, requests, state, context))
     if next_to_draft(requests):
         meanwhile = [request if request.get("checked") else _without_model(request) for request in requests]
+        if model_failed(state["holds"]):
+            return {**_reply(meanwhile, state, context), "route": "review"}
         return {**_reply(meanwhile, state, context), "requests": requests, "faults": {}, "route": "draft"}
     reply = _reply(requests, state, context)
     holds = {Hold.DRAFT_FAULTS.value: ""} if reply["faults"] else {}
@@ -130,7 +132,8 @@ def _settled(request: Request, earlier: list[Request], state: State, context: Co
 
 
 def _worth_the_model(request: Request, state: State, context: Context) -> bool:
-    if not request["note"] and _sources(request)[0].article.startswith(SAVED):
+    # A reviewer who has only chosen an article is waiting for it.
+    if not request["note"] and (state.get("article") or _sources(request)[0].article.startswith(SAVED)):
         return False
     if PROFILES[context.policy.model_profile].writes(request["note"]):
         return True
@@ -188,9 +191,8 @@ def _answer(request: Request, state: State, context: Context) -> wording.Answer:
 
 
 def _composed(answers: list[wording.Answer], state: State, context: Context) -> str:
-    other_holds = state["holds"].keys() - having(Trait.ONLY_DOUBT, state["holds"])
-    if not other_holds and not any(answer.body for answer in answers):
-        return ""  # to a plain question there is nothing true to say, so the reviewer starts from a blank page
+    if not any(answer.body or answer.ticket for answer in answers):
+        return ""  # a greeting and a signature are no reply, and approving them would close the case
     return wording.compose(answers, context.policy.voice, name=state["customer_name"], language=state["language"])
 
 

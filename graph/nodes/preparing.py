@@ -28,7 +28,7 @@ def prepare(state: State, runtime: Runtime[Context]) -> State:
         holds[Hold.UNKNOWN_CUSTOMER.value] = state["customer_missing"]
         if state.get("decision", {}).get("action") != "redraft":  # that reviewer chose to go on without the id
             return {"holds": holds, "route": "ask_customer"}
-    if any(may_rephrase(request, context) for request in requests):
+    if not state.get("article") and any(may_rephrase(request, context) for request in requests):
         return {"holds": holds, "route": "rephrase"}
     return {"holds": holds, "route": "check"}
 
@@ -83,7 +83,7 @@ def _is_harmless(request: Request, context: Context) -> bool:
 def _worth_consulting(state: State, context: Context) -> bool:
     request, *others = state["requests"]
     could_go_out = not state["holds"] and bool(grounded(request) or acknowledgement(request, state, context))
-    doubtful = not (others or request["sure"] or state.get("consulted"))
+    doubtful = not (others or request["sure"] or state.get("consulted") or state.get("article"))
     return context.policy.consult_model and doubtful and could_go_out
 
 

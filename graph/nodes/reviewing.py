@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph.types import interrupt
 
-from cases.holds import for_new_pass
+from cases.holds import Hold, for_new_pass
 from cases.model import SENDING_BACK, Decision
 from graph.state import State
 
@@ -24,7 +24,8 @@ def _taken(state: State, answer: object) -> State:
     decision = Decision.model_validate(answer)
     taken: State = {"decision": decision.model_dump()}
     if decision.action == "redraft":
-        taken["note"], taken["article"] = decision.text, decision.article or state.get("article", "")
+        chosen_before = "" if Hold.NO_SUCH_ARTICLE in state["holds"] else state.get("article", "")
+        taken["note"], taken["article"] = decision.text, decision.article or chosen_before
     if decision.action in SENDING_BACK:
         # LangGraph's way past the reducer, in the form that a checkpoint can hold.
         holds: Any = {"__overwrite__": for_new_pass(state["holds"])}

@@ -109,19 +109,27 @@ def test_the_compose_file_is_valid_and_publishes_no_redis_port():
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["model-pull"]
 
 
-def test_a_real_model_drafts_the_reply_that_a_reviewer_sends(triage, account, smtp):
+def test_a_real_model_redrafts_the_reply_that_a_reviewer_sends(triage, account, smtp):
     del triage.values["ollama_url"]
     triage.values |= account.settings | {"model": TINY_MODEL, "mode": "review", "model_timeout": 600}
     assert triage("pull").returncode == 0
     account.deliver(make_mail(QUESTION))
     daemon = triage.start("run", "--since", "2000-01-01")
     [parked] = triage.wait_for("parked", seconds=600)
+    [first] = triage.json("show", parked["id"])
+    assert "Export CSV" in first["draft"]
+
+    assert triage("redraft", first["id"], "--note", "Say in one sentence how to export.").returncode == 0
+    triage.wait_for("parked", seconds=600)
     [case] = triage.json("show", parked["id"], "--history")
     assert ["draft"] in [step["next"] for step in case["history"]]
+    earlier, redrafted = case["drafts"]
+    assert (earlier["text"], earlier["outcome"]) == (first["draft"], "redrafted")
+    assert (redrafted["writer"], redrafted["model"], redrafted["text"]) == ("model", TINY_MODEL, case["draft"])
     assert not [hold for hold in case["holds"] if hold.startswith("model_")]
     assert triage("approve", case["id"]).returncode == 0
     triage.wait_for("sent")
-    assert "export" in text_of(smtp.mails[0]).lower()
+    assert text_of(smtp.mails[0]).split() == case["draft"].split()
 
     processes = family(daemon)
     assert any(process.name() == "ollama" for process in processes)
