@@ -152,6 +152,7 @@ def test_workers_that_share_only_redis_and_settings_judge_alike_with_what_was_le
     lesson = {"subject": "Zorbing", "body": "Our zorb quota is wobbly.", "intent": "billing"}
     (path := tmp_path / "examples.jsonl").write_text(json.dumps(lesson))
     assert triage("learn", path).returncode == 0
+    triage.start("beat")  # whose sweep wakes a mail that has waited for a new machine's first index
     results = []
     for machine in ("one", "two"):
         triage.values |= {"home": tmp_path / machine, "mode": "review", "fast_workers": 1}
