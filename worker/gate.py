@@ -41,15 +41,17 @@ class LiveGate:
             self._let_the_burst_end(case)
             self._stay_under_the_caps(case)
         self._keep_to_the_providers_pace(case, case.mail.key)
-        self._look_in_the_mailbox(case, automatic=automatic)
+        read_from, case = self._look_in_sent(case)
+        # A reviewer's decision stands, and the claim refuses a case that has been held or closed meanwhile.
+        if automatic and not case.holds and case.status is Status.SENDING:
+            self._require_untouched(case, read_from)
 
     def admit_receipt(self, case: Case) -> None:
         """All that an automatic reply must pass."""
         wait_if_paused(self._store.redis)
         self._rules.apply(case)
         self._let_the_burst_end(case)
-        self._look_in_the_mailbox(case, automatic=False)
-        self._require_untouched(case)
+        self._require_untouched(case, self._look_in_sent(case)[0])
         self._stay_under_the_caps(case)
         self._keep_to_the_providers_pace(case, f"receipt:{case.id}")
 
@@ -105,7 +107,8 @@ class LiveGate:
                 raise NeedsPerson(Hold.SEND_FAILED, detail)
             raise Postponed(time.time() + wait)
 
-    def _look_in_the_mailbox(self, case: Case, *, automatic: bool) -> None:
+    def _look_in_sent(self, case: Case) -> tuple[list[str], Case]:
+        """Returns the mailboxes that were read, and the case with what was found there."""
         mails = [mail for mail in case.unanswered if mail.mailbox_name in self._looks]
         read_from = [name for name in self._looks if name in (self._name, *(mail.mailbox_name for mail in mails))]
         found = [self._looks[name].in_sent(case) for name in read_from]
@@ -116,13 +119,9 @@ class LiveGate:
                 with suppress(Transient):  # one that is down stops no other
                     found.append(self._looks[name].in_sent(case))
                     read_from.append(name)
-        if any(found):
-            case = self._store.get(case.id)
-        if not automatic or case.holds or case.status is not Status.SENDING:
-            return  # a reviewer's decision stands, and otherwise the claim refuses
-        self._require_untouched(case)
+        return read_from, self._store.get(case.id) if any(found) else case
 
-    def _require_untouched(self, case: Case) -> None:
+    def _require_untouched(self, case: Case, read_from: list[str]) -> None:
         for mail in (mail for mail in case.unanswered if mail.mailbox_name in self._looks):
             if mail.uid is not None and not mail.fixed_ticket and (how := self._looks[mail.mailbox_name].at(mail)):
                 raise NeedsPerson(Hold.DEALT_WITH, how)
