@@ -46,8 +46,13 @@ class Outgoing:
 
 def case_of_reply(message_id: str) -> str | None:
     """Our Message-IDs name their case, so a bounce or a copy in Sent leads straight back to it."""
-    found = re.match(r"<triage\.([0-9a-f]+)\.[0-9a-f]{16}@", message_id)
+    found = re.match(r"<triage\.([0-9a-f]+)\.[0-9a-f]{16}(\.open)?@", message_id)
     return found and found.group(1)
+
+
+def keeps_open(message_id: str) -> bool:
+    """The id says so, since a store that was lost or restored may know the reply only from Sent."""
+    return bool(case_of_reply(message_id)) and ".open@" in message_id
 
 
 def is_receipt(message_id: str) -> bool:
@@ -64,12 +69,13 @@ def compose_reply(
     to_all: bool = False,
     ascii_copies: bool = False,
     files: Files = (),
+    keep_open: bool = False,
 ) -> Outgoing:
     sender = _with_ascii_domain(address)
     recipients = [_with_ascii_domain(to) for to in [case.mail.reply_to, *(case.copies if to_all else [])]]
     left_out = {copy: _NOT_ASCII for copy in recipients[1:] if ascii_copies and not copy.isascii()}
     recipients = [to for to in recipients if to not in left_out]
-    message_id = _new_id("triage", case, sender)
+    message_id = _new_id("triage", case, sender, ".open" * keep_open)
     message = _answer(case, sender, name, recipients, message_id)
     message.set_raw(OWN_HEADER, message_id)
     if automatic:
@@ -101,8 +107,8 @@ def with_files(raw: bytes, files: Files) -> bytes:
     return message.as_bytes()
 
 
-def _new_id(kind: str, case: Case, sender: str) -> str:
-    return f"<{kind}.{case.id}.{secrets.token_hex(8)}@{sender.rpartition('@')[2]}>"
+def _new_id(kind: str, case: Case, sender: str, mark: str = "") -> str:
+    return f"<{kind}.{case.id}.{secrets.token_hex(8)}{mark}@{sender.rpartition('@')[2]}>"
 
 
 def _answer(case: Case, sender: str, name: str, recipients: list[str], message_id: str) -> EmailMessage:

@@ -54,7 +54,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
         if context.bugs.in_incident(ticket):
             raise NeedsPerson(Hold.INCIDENT, f"See {ticket}.")
     files = context.gate.files(decision.files) if decision and decision.files else []
-    to_all = bool(decision and decision.to_all)
+    to_all, keep_open = bool(decision and decision.to_all), bool(decision and decision.keep_open)
     # Added only now, so that a draft which ends up with a reviewer does not call itself automatic.
     text = state["draft"] if decision else f"{state['draft']}\n\n{context.policy.voice.automatic_notice}".strip()
 
@@ -68,6 +68,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
             to_all=to_all,
             ascii_copies=ascii_copies,
             files=files,
+            keep_open=keep_open,
         )
         reply = Reply(
             answers=case.mail.key,
@@ -76,7 +77,7 @@ def send(state: State, runtime: Runtime[Context]) -> State:
             text=text,
             by=decision.by if decision else SYSTEM,
             draft=case.open_draft,
-            final=not (decision and decision.keep_open),
+            final=not keep_open,
             files=[upload for upload, _ in files],
         )
         claim = _Claim(context.records, last_call, case.id, state["run"], decision, reply, outgoing)

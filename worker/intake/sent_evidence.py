@@ -9,7 +9,7 @@ from cases.found_replies import REVIEWER, add_found_reply, note_other_id
 from cases.holds import Hold
 from cases.model import SYSTEM, Case, Reply
 from cases.storage.store import CaseStore
-from mail.compose import case_of_reply
+from mail.compose import case_of_reply, keeps_open
 from mail.reading.addressing import Ours
 from mail.reading.notices import untagged
 from mail.reading.parse import parse_mail
@@ -91,6 +91,7 @@ class SentEvidence:
         reply.state = "sent"
         if sent.ours:
             reply.by = SYSTEM if sent.automatic else REVIEWER
+            reply.final = not keeps_open(sent.message_id)
             reply.known_as = [sent.filed_as] if sent.filed_as not in ("", sent.message_id) else []
             self._store.update(case.id, partial(add_found_reply, found=reply, in_reply_to=sent.in_reply_to))
         else:

@@ -29,7 +29,8 @@ class Applier:
 
     def apply(self, batch: Batch, seen: Case, run: Run) -> Result | None:
         """None if a worker has the case just now."""
-        case, released = _merged(seen, run.case, may_release=batch.kind != "redraft" and not seen.corrected)
+        taken = seen.corrected or seen.assignee or seen.notes or seen.snoozed_until  # a person counts on deciding it
+        case, released = _merged(seen, run.case, may_release=batch.kind != "redraft" and not taken)
         kept = "The new draft was no better, so the old one stays." if case.draft != run.case.draft else ""
         if case == seen and seen.status is Status.PARKED and not released:
             return Result(id=seen.id, outcome="unchanged", reason=kept)
