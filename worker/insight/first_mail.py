@@ -31,7 +31,8 @@ def outcome_of(case: Case) -> str:
 
 def intent_of(case: Case) -> str | None:
     """A reviewer's later correction counts, unless it is of an intent that a follow-up brought."""
-    first = current = None
+    first: str | None = None
+    current: str | None = None
     followed_up = False
     for event in case.events:
         if event.kind == Happened.FOLLOW_UP and not followed_up:
