@@ -75,6 +75,16 @@ FINISHED_RUNS = _key("finished-runs", Kind.DERIVED)  # thread ids: this run, and
 lease = _family("lease:{}", Kind.PASSING)
 UNFINISHED_ATTEMPTS = _key("unfinished-attempts", Kind.PASSING, by_case=True)
 
+# Searching and filtering: see cases.storage.indexing
+search_bucket = _family("search:bucket:{}", Kind.DERIVED)
+search_bitmap = _family("search:bitmap:{}", Kind.DERIVED)
+SEARCH_NUMBERS = _key("search:numbers", Kind.DERIVED)  # by id
+SEARCH_IDS = _key("search:ids", Kind.DERIVED)  # by number
+SEARCH_COUNTER = _key("search:counter", Kind.DERIVED)
+SEARCH_FACETS = _key("search:facets", Kind.DERIVED)  # each case's terms
+SEARCH_WORDS = _key("search:words", Kind.DERIVED)
+SEARCH_BACKLOG = _key("search:backlog", Kind.DERIVED)  # cases from before the index
+
 # The mailbox and sending
 CURSORS = _key("cursors", Kind.CURSOR)
 OLD_MAIL = _key("old-mail", Kind.CURSOR)

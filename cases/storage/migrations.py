@@ -16,6 +16,7 @@ from cases.belonging import SAME_SUBJECT_FOR
 from cases.model import CLOSED, Status
 from cases.storage import keys
 from cases.storage.documents import from_document, is_current, to_document
+from cases.storage.indexing import enlist, index_backlog
 from cases.storage.store import CaseStore, stamp
 
 log = logging.getLogger(__name__)
@@ -58,4 +59,11 @@ def _link_recent_cases(redis: Redis) -> bool:
     return True
 
 
-STEPS: list[Callable[[Redis], bool]] = [_rewrite_open_cases, _link_recent_cases]
+def _begin_search_index(redis: Redis) -> bool:
+    """A small store is done at once. Housekeeping does the rest of a large one, which must not hold up a start."""
+    enlist(redis, CaseStore(redis).ids(Status))
+    index_backlog(redis, seconds=1)
+    return True
+
+
+STEPS: list[Callable[[Redis], bool]] = [_rewrite_open_cases, _link_recent_cases, _begin_search_index]

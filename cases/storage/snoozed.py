@@ -17,8 +17,3 @@ def wake_snoozed(store: CaseStore) -> None:
     for case_id in texts(store.redis.zrangebyscore(keys.SNOOZED, "-inf", time.time(), 0, 200)):
         with suppress(Refused, ResponseError):  # erased meanwhile, or a Redis that can only be read
             store.update(case_id, end_snooze_if_due)
-
-
-def snoozed_ids(store: CaseStore) -> list[str]:
-    """Those that wake first come first."""
-    return texts(store.redis.zrange(keys.SNOOZED, 0, -1))

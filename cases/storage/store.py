@@ -21,6 +21,7 @@ from cases.storage import keys
 from cases.storage.connection import atomically, texts
 from cases.storage.documents import copy_of, from_document, to_document
 from cases.storage.evidence import add_entries
+from cases.storage.indexing import index_case, unindex_case
 from cases.storage.lease import Lease
 from cases.storage.one_way import raise_score
 from cases.storage.packing import pack, unpack
@@ -175,6 +176,7 @@ class CaseStore:
             for index in (keys.IDS, keys.CLOSED, *_scores(case)):
                 pipe.zrem(index, case.id)
             pipe.hdel(keys.STAMPS, case.id)
+            unindex_case(pipe, case.id)
             pipe.zadd(keys.FINISHED_RUNS, {case.thread_id: 0})
             keep_uploads(pipe, None, case)
             return case
@@ -218,6 +220,16 @@ class CaseStore:
     def needing_person_ids(self, limit: int = 0) -> list[str]:
         """Most urgent first. With no limit, all."""
         return texts(self.redis.zrange(keys.NEEDS_PERSON, 0, limit - 1))
+
+    def needing_person_after(self, place: tuple[float, str], limit: int) -> tuple[int, list[tuple[float, str]]]:
+        """How many come up to this `most_urgent_first` and id, which no case need have, and the places of the next."""
+        pipe, score = self.redis.pipeline(transaction=False), place[0]
+        pipe.zcount(keys.NEEDS_PERSON, "-inf", score)
+        pipe.zrangebyscore(keys.NEEDS_PERSON, score, score)
+        pipe.zrangebyscore(keys.NEEDS_PERSON, f"({score}", "+inf", 0, limit, withscores=True)
+        count, level, later = pipe.execute()
+        tied = [(score, id_) for id_ in texts(level) if id_ > place[1]]
+        return count - len(tied), [*tied, *((at, id_.decode()) for id_, at in later)][:limit]
 
     def stamps(self) -> dict[str, str]:
         """The `stamp` of each case that needs a person, most urgent first. One that is still in format 1 has none."""
@@ -308,6 +320,7 @@ class CaseStore:
     @staticmethod
     def _write(pipe: Pipeline, case: Case, before: Case | None) -> None:
         pipe.set(keys.case(case.id), to_document(case))
+        index_case(pipe, case, before)
         keep_uploads(pipe, case, before)
         if case.needs_person:
             pipe.hset(keys.STAMPS, case.id, stamp(case))
