@@ -14,11 +14,17 @@ def is_held_up(case: Case) -> bool:
     return case.status is Status.SENDING and (case.failing_since is not None or case.wake_at == UNTIL_RESUMED)
 
 
+def tickets_of(case: Case) -> list[str]:
+    """Also those of its earlier mails, which a follow-up has replaced."""
+    earlier = [*(request.ticket for request in case.first_requests), *(event.ticket for event in case.events)]
+    return list(dict.fromkeys([*case.tickets, *filter(None, earlier)]))
+
+
 def facets_of(case: Case) -> set[Facet]:
     facets = {("status", "all"), ("status", case.status.value), ("mailbox", case.mailbox.casefold())}
     facets |= {("intent", case.intent or ""), ("urgency", case.urgency or "")}
     facets |= {("assignee", case.assignee.casefold() or UNASSIGNED), *(("hold", name) for name in case.holds)}
-    facets |= {("ticket", ticket.casefold()) for ticket in case.tickets}
+    facets |= {("ticket", ticket.casefold()) for ticket in tickets_of(case)}
     facets |= {("customer", (mail.customer or mail.sender).casefold()) for mail in case.mails if not mail.aside}
     if case.needs_person:
         facets.add(("rank", str(case.rank)))
@@ -27,7 +33,7 @@ def facets_of(case: Case) -> set[Facet]:
     if is_held_up(case):
         facets.add(("status", "stuck"))
     # A facet for each binary digit of the time, so that any period takes the same few look-ups.
-    came = time_step(case.mails[0].came_at.timestamp())
+    came = time_step(case.began_at.timestamp())
     facets |= {("came", str(bit)) for bit in range(TIME_BITS) if came >> bit & 1}
     return {facet for facet in facets if facet[1]}
 

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
+from cases.facets import tickets_of
 from cases.model import Case
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f]")
@@ -31,7 +32,7 @@ def words(text: str) -> list[str]:
 
 def searched_texts(case: Case) -> list[str]:
     """No phrase runs from one into the next."""
-    texts = [*case.tickets, case.customer_id, *(note.detail for note in case.notes)]
+    texts = [*tickets_of(case), case.customer_id, *(note.detail for note in case.notes)]
     for mail in case.mails:
         texts += [mail.sender, mail.sender_name, mail.customer, mail.reply_to, mail.subject, mail.text, mail.note]
         texts += [mail.forwarded_by, *mail.copies, *mail.attachments]
@@ -59,4 +60,6 @@ class Wanted:
         if self.start_of_id and case.id.startswith(self.start_of_id):
             return True
         row = f" {' '.join(self.words)} "
-        return any(self.literally in folded(text) and row in f" {' '.join(words(text))} " for text in searched_texts(case))
+        return any(
+            self.literally in folded(text) and row in f" {' '.join(words(text))} " for text in searched_texts(case)
+        )

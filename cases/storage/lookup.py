@@ -63,7 +63,12 @@ def numbers_in(found: int, *, newest_first: bool) -> Iterator[int]:
 
 def unindexed(redis: Redis) -> int:
     """How many cases a search or a filter may still miss, after an upgrade."""
-    return redis.zcard(keys.SEARCH_BACKLOG)
+    pipe = redis.pipeline(transaction=False)
+    pipe.zcard(keys.IDS)  # first, so that a case which is stored this moment is not counted
+    pipe.hlen(keys.SEARCH_NUMBERS)
+    pipe.zcard(keys.SEARCH_BACKLOG)
+    stored, numbered, waiting = cast(list[int], pipe.execute())
+    return max(stored - numbered, 0) + waiting
 
 
 def _read(redis: Redis, terms: Iterable[int]) -> list[int]:

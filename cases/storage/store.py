@@ -231,6 +231,10 @@ class CaseStore:
         tied = [(score, id_) for id_ in texts(level) if id_ > place[1]]
         return count - len(tied), [*tied, *((at, id_.decode()) for id_, at in later)][:limit]
 
+    def needing_person_at(self, index: int) -> tuple[float, str] | None:
+        found = cast(list[tuple[bytes, float]], self.redis.zrange(keys.NEEDS_PERSON, index, index, withscores=True))
+        return next(((score, id_.decode()) for id_, score in found), None)
+
     def stamps(self) -> dict[str, str]:
         """The `stamp` of each case that needs a person, most urgent first. One that is still in format 1 has none."""
         ids, stamps = self.needing_person_ids(), cast(dict[bytes, bytes], self.redis.hgetall(keys.STAMPS))
