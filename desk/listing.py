@@ -46,7 +46,7 @@ def find_cases(
     """What needs a person comes most urgent first, and any other list newest first. Days are those of `zone`."""
     filters.check()
     if not (cursor := _CURSOR.fullmatch(after)) and after:
-        raise SettingsError("That is no place in a list. Give it as the last page gave it, or begin at the first.")
+        raise SettingsError("That is no place in a list. Go on after the last page, or begin at the first.")
     wake_snoozed(store)
     unindexed = _catch_up(store) if filters.given else 0
     listed = _listed(store, filters, zone)
