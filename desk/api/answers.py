@@ -5,7 +5,7 @@ from datetime import date, datetime
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from cases.model import Draft, Event, Intent, Mail, Reply, Request, Source, Status, Urgency
+from cases.model import Draft, Event, Intent, Mail, Reply, Request, Source, Status, Upload, Urgency
 
 
 class Problem(BaseModel):
@@ -55,6 +55,9 @@ class CaseDetails(CaseSummary):
     mails: list[Mail]
     replies: list[SentReply]
     reply_to: str
+    copies: list[str] = Field(description="Whom `to_all` also reaches.")
+    files: list[Upload] = Field(description="Of a reply that did not go out. The next takes them along.")
+    receipt: SentReply | None
     notes: list[Note]
     events: list[Event]
     hold_reasons: dict[str, str]

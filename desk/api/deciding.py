@@ -1,5 +1,6 @@
 """The routes that change a case. Each names the revision that its caller read, and answers with the case."""
 
+from base64 import b64decode
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any, TypeVar
@@ -7,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AwareDatetime, Field
 
 from cases.decisions import require_revision
-from cases.errors import Refused
+from cases.errors import Refused, SettingsError
 from cases.model import Case, Intent, Urgency
 from cases.records import Change
 from cases.storage.documents import copy_of
@@ -15,8 +16,9 @@ from cases.storage.store import CaseStore
 from desk import teaching, views
 from desk.actions import MAX_INTERNAL_NOTE, Reviewer, Sending
 from desk.api.answers import CaseDetails
-from desk.api.inputs import Input, Text
+from desk.api.inputs import LARGEST_BODY, Input, Text
 from desk.api.operations import Call, Operations
+from desk.attaching import LIMIT, MAX_FILES, File
 
 routes = Operations()
 
@@ -31,14 +33,31 @@ class Decision(Input):
         require_revision(case, self.revision)
 
 
+class Attachment(Input):
+    name: Remark = Field(min_length=1)
+    content: str = Field(description="Its bytes, in base64.", json_schema_extra={"contentEncoding": "base64"})
+
+    def decoded(self) -> File:
+        try:
+            return File(self.name, b64decode("".join(self.content.split()), validate=True))
+        except ValueError:
+            raise SettingsError(f"The content of {self.name[:40]!r} is not base64, so nothing was sent.") from None
+
+
 class Approval(Decision):
     to_all: bool = Field(False, description="Also to those in To and Cc.")
     keep_open: bool = Field(False, description="The case is parked again once the reply is out.")
     undoable: bool = Field(False, description="It waits for undo_seconds before it goes.")
+    files: list[Attachment] = Field([], max_length=MAX_FILES, description=f"Up to {LIMIT}.")
+    detach: list[Remark] = Field([], max_length=MAX_FILES, description="The names of the case's `files` to leave out.")
+
+    def sending(self, *, again: bool = False) -> Sending:
+        files = tuple(file.decoded() for file in self.files)
+        return Sending(self.keep_open, again, self.undoable, files, tuple(self.detach))
 
 
 class Answer(Approval):
-    text: Text = Field(min_length=1, description="Exactly what is sent.")
+    text: Text = Field(min_length=1, max_length=LARGEST_BODY, description="Exactly what is sent.")
     again: bool = Field(False, description="Needed on a closed case, and refused on any other.")
 
 
@@ -83,6 +102,10 @@ class Correction(Decision):
     urgency: Urgency | None = None
 
 
+class NeedlessHold(Decision):
+    hold: Name = Field("", description="Without it, all that can be unlearned.")
+
+
 class _AsRead(CaseStore):
     """Checks the revision inside each change's own transaction, also for an action that takes none."""
 
@@ -114,14 +137,13 @@ def _route(act: Callable[[Reviewer, Case, Body], Case]) -> None:
 @_route
 def approve(reviewer: Reviewer, seen: Case, body: Approval) -> Case:
     """Send the draft as it stands."""
-    return reviewer.approve(seen, to_all=body.to_all, how=Sending(keep_open=body.keep_open, undoable=body.undoable))
+    return reviewer.approve(seen, to_all=body.to_all, how=body.sending())
 
 
 @_route
 def reply(reviewer: Reviewer, seen: Case, body: Answer) -> Case:
     """Send a text of your own."""
-    how = Sending(keep_open=body.keep_open, again=body.again, undoable=body.undoable)
-    return reviewer.reply(seen, body.text, to_all=body.to_all, how=how)
+    return reviewer.reply(seen, body.text, to_all=body.to_all, how=body.sending(again=body.again))
 
 
 @_route
@@ -206,4 +228,13 @@ def correct(reviewer: Reviewer, seen: Case, body: Correction) -> Case:
 def wrong(reviewer: Reviewer, seen: Case, body: WithNote) -> Case:
     """Say that a draft of ours which went out was wrong."""
     reviewer.wrong(seen, body.note)
+    return reviewer.store.get(seen.id)
+
+
+@_route
+def needless(reviewer: Reviewer, seen: Case, body: NeedlessHold) -> Case:
+    """Say that a hold was needless, so that similar mail is held less. The case still waits."""
+    from desk.unlearning import call_needless  # slow to load
+
+    call_needless(reviewer.store, reviewer.settings, seen, reviewer.name, body.hold)
     return reviewer.store.get(seen.id)

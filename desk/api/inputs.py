@@ -1,5 +1,6 @@
 """Reads a request's query and body, or refuses it with the cause."""
 
+from codecs import BOM_UTF8
 from collections import Counter
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
@@ -7,7 +8,10 @@ from urllib.parse import parse_qsl
 from flask import abort, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from desk.attaching import MAX_BYTES
+
 LARGEST_BODY = 2**21
+_LARGEST_WITH_FILES = LARGEST_BODY + MAX_BYTES * 3 // 2  # base64 adds a third, and its line breaks a little
 _NO_NUL = r"^[^\x00]*$"
 
 Text = Annotated[str, Field(pattern=_NO_NUL)]
@@ -33,8 +37,10 @@ def read_query(model: type[BaseModel]) -> BaseModel:
 def read_body(model: type[BaseModel]) -> BaseModel:
     if not request.is_json:
         abort(415, "Send the body as JSON, with Content-Type: application/json.")
+    if "files" in model.model_fields:
+        request.max_content_length = _LARGEST_WITH_FILES
     try:
-        return model.model_validate_json(request.get_data(), strict=True)
+        return model.model_validate_json(request.get_data().removeprefix(BOM_UTF8), strict=True)
     except ValidationError as error:
         abort(400, _causes(error, model, "field"))
 
@@ -51,6 +57,8 @@ def _cause(problem: Any, model: type[BaseModel], noun: str) -> str:
             return f"The body is not valid JSON in UTF-8: {problem['ctx']['error']}.{surrogate}"
         case _ if not problem["loc"]:
             return "The body must be a JSON object."
+        case "extra_forbidden" if problem["loc"][1:]:
+            return f"There is no {noun} {name}."
         case "extra_forbidden":
             return f"There is no {noun} {name}. This route takes {', '.join(model.model_fields) or 'none'}."
         case "missing":

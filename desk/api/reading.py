@@ -1,17 +1,20 @@
 """The routes that change nothing."""
 
 from datetime import date
+from io import BytesIO
 from typing import Annotated, Any
 
-from flask import current_app
+from flask import Response, abort, current_app, send_file
 from pydantic import Field
 
+from cases.errors import Refused
 from desk import views
 from desk.api.answers import CaseDetails, CasePage, Report
 from desk.api.inputs import Input, Text
 from desk.api.operations import Call, Operations
 from desk.comparing import docs_on_demand
 from desk.listing import CHOICES, LONGEST_FILTER, UNASSIGNED, Filters, find_cases
+from desk.originals import Originals
 from desk.report_export import as_rows
 from desk.reports import period_of, report_on
 
@@ -57,6 +60,16 @@ def list_cases(call: Call, query: Listing) -> dict[str, Any]:
 def show_case(call: Call, case_id: str) -> dict[str, Any]:
     """Show a case, with its mails, drafts and audit trail."""
     return views.details(call.case(case_id))
+
+
+@routes.add("GET", "/cases/<case_id>/attachments/<int:number>", None)
+def attachment(call: Call, case_id: str, number: int) -> Response:
+    """The bytes of a customer's attachment, counted from 1 across the case's mails."""
+    try:
+        file = Originals(call.store, call.settings).attachment(call.case(case_id), number)
+    except Refused as error:
+        abort(404, error.plain)
+    return send_file(BytesIO(file.data), "application/octet-stream", True, file.name, conditional=False)
 
 
 @routes.add("GET", "/report", Report)

@@ -2,10 +2,8 @@
 
 import hmac
 import json
-import threading
 import time
 from base64 import b64encode
-from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -118,7 +116,9 @@ def test_an_event_is_signed_and_has_customers_words_only_if_asked_and_never_afte
     office.handle(make_mail(BILLING))
     assert heard(office, hook)[0]["data"]["details"]["text"] == BILLING[1]
     office.handle(make_mail(BILLING, "Bo Berg <bo@customer.example>"))
-    assert b"customer.example" not in office.redis.zrange(next(office.redis.scan_iter(keys.webhook_events("*"))), 0, 0)[0]
+    assert (
+        b"customer.example" not in office.redis.zrange(next(office.redis.scan_iter(keys.webhook_events("*"))), 0, 0)[0]
+    )
     forget(office.redis, office.settings, "bo@customer.example")
     assert "details" not in heard(office, hook)[0]["data"]
 
@@ -187,6 +187,13 @@ def test_the_command_and_the_doctor_try_the_settings(office, hook, triage):
     assert failed.returncode == 1 and "it answers 500" in failed.stdout
     assert "1 set, without customers' words" in triage("doctor", "webhooks").stdout
     assert "TRIAGE_WEBHOOK_SECRET is not set" in triage("doctor", "webhooks", TRIAGE_WEBHOOK_SECRET="").stdout
+    office.handle(make_mail())
+    (courier := couriers(office)[0]).step(time.time())
+    note_health(office.redis, [courier])
+    for command in ("doctor", "status"):
+        assert (told := triage(command, "webhooks")).returncode == 1 and "answers 500" in told.stdout
+    hook.__exit__()
+    assert "Webhook 1 is down" in triage("doctor", "webhooks").stdout
     for wrong in ({"webhook_urls": "http://crm.example/s3cret"}, {"webhook_urls": "", "webhook_secret": "s3cret"}):
         with pytest.raises(SettingsError, match=r"https|base64") as refusal:
             office.restart(**wrong)

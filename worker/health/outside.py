@@ -4,11 +4,12 @@ What is slow to load is imported late, because `triage status` must start quickl
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
-from redis import Redis
+from redis import Redis, RedisError
 
 from cases.errors import TriageError
 from cases.holds import Hold
@@ -102,13 +103,19 @@ def _alerts(settings: Settings, _: GetRedis) -> str:
     return f"to {', '.join(channel.name for channel in channels)}; `triage alerts test` sends one"
 
 
-def _webhooks(settings: Settings, _: GetRedis) -> str:
+def _webhooks(settings: Settings, redis: GetRedis) -> str:
     if not settings.webhook_urls:
         return "TRIAGE_WEBHOOK_URLS is not set, so no other system is told of cases"
     from worker.webhooks.receivers import receivers_of
 
+    receivers = receivers_of(settings)
+    if down := [f"{receiver.name} is down: {problem}." for receiver in receivers if (problem := receiver.reach())]:
+        raise TriageError(f"{' '.join(down)} Check it, and TRIAGE_WEBHOOK_URLS.")
+    with suppress(RedisError):  # which has a check of its own
+        if (pulse := read_pulse(redis(), "webhooks")).problem and not pulse.overdue:
+            raise TriageError(pulse.problem)
     words = "with" if settings.webhook_details else "without"
-    return f"{len(receivers_of(settings))} set, {words} customers' words; `triage webhooks test` sends an event"
+    return f"{len(receivers)} set, {words} customers' words; `triage webhooks test` sends an event"
 
 
 OUTSIDE = (

@@ -35,11 +35,22 @@ class Receiver:
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": self._signer.sign(news.id, now, body),
         }
+        answer = self._ask("POST", body, headers)
+        if isinstance(answer, str):
+            return answer
+        redirect = ", and redirects are not followed" if 300 <= answer < 400 else ""
+        return "" if 200 <= answer < 300 else f"it answers {answer}{redirect}"
+
+    def reach(self) -> str:
+        """Sends no event. Any answer will do, since a receiver need only know POST."""
+        return answer if isinstance(answer := self._ask("OPTIONS", "", {}), str) else ""
+
+    def _ask(self, method: str, body: str, headers: dict[str, str]) -> int | str:
+        """The answer's status, or why there is none."""
         try:
             # As a stream, so that the answer's body, which may be endless, is never read.
-            with self._http.stream("POST", self._url, content=body, headers=headers) as answer:
-                redirect = ", and redirects are not followed" if 300 <= answer.status_code < 400 else ""
-                return "" if answer.is_success else f"it answers {answer.status_code}{redirect}"
+            with self._http.stream(method, self._url, content=body, headers=headers) as answer:
+                return answer.status_code
         except httpx.TimeoutException:
             return f"it gave no answer in {TIMEOUT_SECONDS} s"
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:  # their words may quote the URL

@@ -1,7 +1,8 @@
 """The API, as another system calls it."""
 
-from base64 import b64encode
+from base64 import b64encode, encodebytes
 from datetime import UTC, datetime, timedelta
+from email import message_from_bytes, policy
 
 import pytest
 
@@ -10,11 +11,11 @@ from cases.storage import keys
 from cases.storage.connection import connect
 from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
-from cases.storage.tokens import Tokens
 from desk import views
 from desk.api.answers import CaseDetails, CaseSummary
 from desk.api.app import OPERATIONS
 from desk.api.operations import Call
+from desk.attaching import MAX_BYTES
 from desk.web.app import create_app
 from tests.desk.web.test_web import PASSWORD, log_in
 from tests.support.basics import BILLING, make_mail
@@ -42,7 +43,10 @@ def decide(api, case, action, status=200, **body):
 
 def test_a_token_is_shown_once_stored_as_a_hash_backed_up_and_revoked(office, case, triage, tmp_path):
     [made] = triage.json("tokens", "add", "Board", "--read-only")
-    client, bearer = create_app(office.store, office.settings).test_client(), {"Authorization": f"Bearer {made['token']}"}
+    client, bearer = (
+        create_app(office.store, office.settings).test_client(),
+        {"Authorization": f"Bearer {made['token']}"},
+    )
     assert triage.json("tokens") == [{"name": "board", "read_only": True, "created_at": made["created_at"]}]
     assert made["token"].encode() not in office.redis.hget(keys.API_TOKENS, "board")
     assert "already" in triage("tokens", "add", "board").stderr
@@ -121,6 +125,24 @@ def test_ignored_mail_is_retried_and_a_held_one_is_given_a_customer_or_filed(off
     held = office.handle(make_mail(BILLING, "bo@customer.example"))
     assert decide(api, held, "provide", 409, customer_id="c1")["error"] == "No customer lookup is set."
     assert decide(api, held, "file")["events"][-1]["kind"] == "called it a bug"
+
+
+def test_an_attachment_is_served_as_bytes_and_a_replys_files_have_a_limit(office, api):
+    mail = message_from_bytes(make_mail(BILLING), policy=policy.SMTP)
+    mail.add_attachment(b"<script>", "text", "html", filename="bill.html")
+    case = office.handle(mail.as_bytes())
+    got = api.get(f"{CASES}/{case.id}/attachments/1")
+    assert (got.data, got.mimetype) == (b"<script>", "application/octet-stream")
+    assert "numbered 1 to 1" in api.get(f"{CASES}/{case.id}/attachments/2").json["error"]
+
+    def send(content, status):
+        return decide(api, case, "reply", status, text="Here.", files=[{"name": "a.bin", "content": content}])
+
+    assert "not base64" in send("é!", 422)["error"]
+    assert "10 MB" in send(encodebytes(bytes(MAX_BYTES + 1)).decode(), 422)["error"]
+    assert send(encodebytes(bytes(MAX_BYTES)).decode(), 200)["files"][0]["size"] == MAX_BYTES
+    decide(api, case, "undo")
+    assert decide(api, case, "reply", detach=["a.bin"], text="Here.")["files"] == []
 
 
 def test_no_decision_counts_on_a_revision_that_has_passed(office, case, api):
