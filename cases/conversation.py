@@ -5,7 +5,7 @@ import re
 from cases.events import Happened
 from cases.holds import Hold
 from cases.lifecycle import ANSWERED, Move
-from cases.model import CLOSED, UNANSWERED, Case, Mail, Reply, Status
+from cases.model import CLOSED, SYSTEM, UNANSWERED, Case, Mail, Reply, Status
 from cases.receipts import note_undelivered
 
 COLLEAGUE = "a colleague"
@@ -269,10 +269,14 @@ def add_bounce(case: Case, message_id: str, detail: str) -> None:
             continue  # it is with a person already
         if case.status in (Status.SENT, Status.UNCONFIRMED, Status.HANDLED) or reply.answers == case.mail.key:
             # The draft rather than the reply, which may carry the line that calls it automatic.
-            draft = (case.draft or reply.text) if reply.answers == case.mail.key and not only_a_copy else ""
+            text = reply.text if reply.draft is None else case.drafts[reply.draft].text
+            if reply.draft is None and reply.by == SYSTEM:  # release 0.1 noted no place
+                text = case.draft or text
+            draft = text if reply.answers == case.mail.key and not only_a_copy else ""
             case.withdraw_draft()
             case.offer(draft, "earlier_reply", reply.by)
             case.files = reply.files if draft else []  # so that the text cannot go out again without them unnoticed
+            case.owe_further_reply()
             case.move(Move.BOUNCED)
 
 

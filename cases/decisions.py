@@ -97,6 +97,13 @@ def _reopen(case: Case, by: str) -> None:
     case.log(Happened.REOPEN, by=by)
     case.reopen()
     case.offer_again("rejected")
+    if _has_reply_in_doubt(case):
+        case.move(Move.OUTCOME_LOST)
+
+
+def _has_reply_in_doubt(case: Case) -> bool:
+    """A colleague's answer closes a case without settling ours, and no further reply can go before that is."""
+    return any(reply.state == "unconfirmed" and reply.answers == case.mail.key for reply in case.replies)
 
 
 def is_decidable(case: Case) -> bool:
@@ -159,6 +166,8 @@ def _apply(case: Case, decision: Decision) -> None:
         return  # our own write, seen again after a broken connection
     require_open(case, decision.revision, again=decision.again)
     if decision.again:
+        if _has_reply_in_doubt(case):
+            raise Refused(f"An earlier reply to case {case.id} may already have gone out. Reopen it, and settle that.")
         _reopen(case, decision.by)
     unedited = ", unedited" if decision.action == "reply" and decision.text == case.draft else ""
     judged, verdict = case.open_draft, _verdict(case, decision)

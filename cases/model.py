@@ -422,12 +422,17 @@ class Case(BaseModel):
         elif self.status is Status.UNCONFIRMED:
             self.move(Move.SETTLED_LATE)
 
-    def reopen(self) -> None:
+    def owe_further_reply(self) -> None:
+        """Whenever an answered case goes back to a person: the claim refuses a mail that has had its final reply."""
         for reply in self.replies:
             reply.final &= reply.answers != self.mail.key
+
+    def reopen(self) -> None:
+        self.owe_further_reply()
         self.move(Move.REOPENED)
 
     def _keep_open(self) -> None:
+        self.owe_further_reply()  # a colleague's may have come while ours was on its way
         self.holds.pop(Hold.SEND_FAILED, None)
         self.hold(Hold.KEPT_OPEN)
         self.move(Move.KEPT_OPEN)

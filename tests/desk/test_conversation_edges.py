@@ -8,7 +8,8 @@ from cases.model import Reply, Status
 from desk.actions import Sending
 from tests.desk.test_conversation import LOOKING, texts
 from tests.support.basics import BILLING, QUESTION, bounce_of, make_mail
-from tests.worker.test_reprocessing import rerun, without_model
+from tests.support.scripted_ollama import sensible_answer
+from tests.worker.test_reprocessing import NO_MODEL, rerun
 from worker.upkeep.backup import back_up, restore
 
 FIRST, OPEN, CLOSING = "<first@customer.example>", Sending(keep_open=True), Sending()
@@ -72,7 +73,7 @@ def test_after_a_restore_an_interim_reply_in_sent_does_not_close_its_case(office
     case = office.settle(office.cases()[0])
     back_up(office.redis, tmp_path / "backup")
     reply(office, case, LOOKING, OPEN)
-    office.poll()
+    account.deliver(smtp.envelopes[0].original_content, folder="Sent")
     office.redis.flushall()
     restore(office.redis, tmp_path / "backup")
     office.restart()
@@ -83,7 +84,10 @@ def test_after_a_restore_an_interim_reply_in_sent_does_not_close_its_case(office
 
 
 def test_after_an_outage_no_automatic_reply_goes_out_on_a_case_that_a_person_has_taken(office, ollama, smtp):
-    snoozed, noted, assigned, undone, untouched = cases = without_model(office, ollama, *[QUESTION] * 5)
+    ollama.answer = lambda _: NO_MODEL
+    cases = [office.handle(make_mail(QUESTION, f"p{n}@customer.example")) for n in range(5)]
+    ollama.answer = sensible_answer
+    snoozed, noted, assigned, undone, untouched = cases
     ann = office.reviewer()
     ann.snooze(snoozed), ann.note(noted, "I will ring her."), ann.assign(assigned, "ann")
     ann.undo(ann.approve(undone, how=Sending(undoable=True)))

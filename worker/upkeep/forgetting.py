@@ -189,17 +189,18 @@ def _take_out(person: Mentions, case: Case) -> None:
         if mail.forwarded_by == person.address:
             mail.forwarded_by, mail.note = ERASED, ""
         if _is_theirs(person, mail):
-            case.mails[index] = Mail(key=mail.key, received_at=mail.received_at, text=ERASED, aside=mail.aside)
+            kept = mail.model_dump(include={"key", "received_at", "arrived_at", "aside", "only_thanks"})
+            case.mails[index] = Mail(text=ERASED, **kept)
         if _is_theirs(person, mail) and not mail.aside:
             case.topic = case.summary = ""
-            case.requests, case.customer, case.customer_id = [], None, ""
+            case.requests, case.first_requests, case.customer, case.customer_id = [], [], None, ""
     for reply in case.replies:
         reply.refused = {to: why for to, why in reply.refused.items() if not person.in_text(to)}
         if person.in_mail(reply.unfiled.encode()):
             reply.unfiled = ""
     for name, value in person.taken_out_of(case):
         setattr(case, name, value)
-    for reply in case.replies:
+    for reply in filter(None, [*case.replies, case.receipt]):
         reply.to = reply.to or [ERASED]
     if not case.finished and reply_to and not case.mail.reply_to:
         case.hold(Hold.NO_ADDRESS)

@@ -38,7 +38,7 @@ def case(office):
 def test_forget_takes_all_of_it_with_their_case(office, case):
     assert len(keys_holding(office.redis, "wombat")) == 1
     forget(office.redis, office.settings, MAYA)
-    assert keys_holding(office.redis, MAYA, "quokka", "wombat", case.id) == []
+    assert keys_holding(office.redis, MAYA, "quokka", "wombat") == [] == snoozed_ids(office.store)
 
 
 def test_forget_takes_it_out_of_a_case_that_someone_else_has_carried_on(office, case):
@@ -56,7 +56,7 @@ def test_retention_spares_a_snoozed_case_and_takes_all_of_a_closed_one(office, c
     assert office.store.get(case.id) == case
     office.settle(office.reviewer().reject(case))
     _remove_closed_cases(office.store, later)
-    assert set(keys_holding(office.redis, MAYA, "quokka", "wombat", case.id)) <= {keys.FINISHED_RUNS, keys.LESSONS_OWED}
+    assert keys_holding(office.redis, MAYA, "quokka", "wombat") == []
 
 
 def test_a_restore_brings_all_of_it_back_and_ends_the_snooze(office, case, smtp, tmp_path):
