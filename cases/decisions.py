@@ -35,6 +35,7 @@ def resolve(records: Records, case_id: str, by: str, *, was_sent: bool) -> Case:
         if reply.answers != case.mail.key:  # the customer has written since, and the text is out of date
             case.move(Move.SETTLED_LATE)
             return
+        case.owe_further_reply()  # a colleague's may have come while ours was on its way
         case.move(Move.RESENT)
         case.offer(reply.text, "earlier_reply", reply.by)
         as_before = {"to_all": len(reply.to) > 1, "keep_open": not reply.final, "files": reply.files}

@@ -195,13 +195,13 @@ def test_bad_input_is_refused_in_json_with_its_cause(office, case, api):
     assert office.store.get(case.id) == case
 
 
-@pytest.mark.parametrize("trouble", ["down", "restoring"])
+@pytest.mark.parametrize("trouble", ["Redis", "being restored"])
 def test_without_its_store_the_api_says_so(office, bearer, trouble, tmp_path):
     store = CaseStore(office.redis)
     client = create_app(store, office.settings).test_client()
-    if trouble == "down":
+    if trouble == "Redis":
         store.redis = connect(f"unix://{tmp_path}/none.sock")
     else:
         office.redis.set(keys.RESTORING, 1)
     answer = client.get(CASES, headers=bearer)
-    assert answer.status_code == 503 and "Redis" in answer.json["error"] and "`" not in answer.text
+    assert answer.status_code == 503 and trouble in answer.json["error"] and "`" not in answer.text
