@@ -1,6 +1,7 @@
 """Who may log in to the review page, and their sessions. Redis holds only hashes of passwords and of session tokens."""
 
 import hashlib
+import hmac
 import re
 import secrets
 from typing import cast
@@ -60,22 +61,26 @@ class Reviewers:
         if not self._redis.hdel(keys.REVIEWERS, name.strip().lower()):
             raise Refused(f"There is no reviewer {name!r}. `triage reviewers` lists them.")
 
-    def log_in(self, name: str, password: str, client: str) -> str:
-        """The new session's token. An attempt counts before it is checked, so parallel guesses count too."""
+    def log_in(self, name: str, password: str, client: str, browser: str = "") -> str:
+        """The new session's token. An attempt counts before it is checked, so parallel guesses count too.
+
+        One reviewer's sessions in one `browser` share a CSRF token, so logging in again spoils no open tab.
+        """
         name, attempt = name.strip().lower()[:100], secrets.token_hex(8)
         # A stranger's guesses use up a name's tries at their own address long before they can lock its owner out.
-        counted = {f"{name} {client}": 5, f"from {client}": 30, f"as {name}": 50}
+        stored = self._password_hash(name)  # guesses at an old password do not count against a new one
+        counted = {f"{name} {stored} {client}": 5, f"from {client}": 30, f"as {name} {stored}": 50}
         limits = [Limit(f"login:{_digest(key)}", _ATTEMPT_SECONDS, most) for key, most in counted.items()]
         if full := take_place(self._redis, attempt, limits):
             raise Throttled(f"Too many wrong passwords. Try again in {full[1] // 60 + 1} min.")
-        stored = self._password_hash(name)
         if not stored:
             generate_password_hash(password)  # takes as long as a check, so the time gives no name away
         if not stored or not check_password_hash(stored, password):
             raise Refused("The name or the password is wrong.")
         give_place_back(self._redis, attempt, limits)
         token = secrets.token_urlsafe(32)
-        session = Session(name=name, password_stamp=_digest(stored), csrf_token=secrets.token_urlsafe(32))
+        csrf_token = hmac.new(stored.encode(), (browser or token).encode(errors="replace"), "sha256").hexdigest()
+        session = Session(name=name, password_stamp=_digest(stored), csrf_token=csrf_token)
         self._redis.set(_session_key(token), session.model_dump_json(), ex=SESSION_SECONDS)
         return token
 

@@ -1,5 +1,6 @@
 """Commands that serve the review page, and say who may log in to it."""
 
+import re
 import sys
 import time
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from basics.loopback import is_loopback
+from cases.storage.page_address import announce_page
 from desk import terminal
 from desk.commands import Json
 from desk.connections import open_store
@@ -33,6 +35,8 @@ def web(
     with suppress(KeyboardInterrupt), open_store(settings) as (store, settings):
         host = host or settings.web_host
         with serving(store, settings, host, settings.web_port if port is None else port) as address:
+            # Nobody can follow a link to "every address of this machine".
+            announce_page(store.redis, settings.web_url or re.sub(r"//(0\.0\.0\.0|\[::]):", "//127.0.0.1:", address))
             terminal.warn(f"The review page is at {address}")
             if not Reviewers(store.redis).names():
                 terminal.warn("Nobody can log in yet. Add someone with `triage reviewers add NAME`.")

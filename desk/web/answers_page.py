@@ -102,7 +102,7 @@ def _form(
         return _done(save(typed, login().name))
     except TriageError as error:
         kept = typed | {"revision": form.get("revision", "")}
-        page = render_template("answer_form.html", heading=heading, answer=kept, problem=str(error))
+        page = render_template("answer_form.html", heading=heading, answer=kept, problem=error.plain)
         return page, 400 if isinstance(error, SettingsError) else 409
 
 

@@ -22,16 +22,20 @@ from desk.terminal import age
 from desk.views import share
 from desk.web import (
     answers_page,
+    article_search,
     attaching,
     autonomy_page,
     case_page,
     examples_page,
     logging_in,
     originals_page,
+    outcome,
     queue_page,
     report_page,
+    troubles,
+    wording,
 )
-from desk.web.current import Desk, current_settings, mailboxes
+from desk.web.current import Desk, asked_filters, current_settings, mailboxes
 from worker.setup.settings import Settings
 
 _HEADERS = {
@@ -50,12 +54,15 @@ def create_app(store: CaseStore, settings: Settings) -> Flask:
     app.jinja_env.filters["age"] = age
     app.jinja_env.globals.update(explain=explain, share=share, team=settings.name or settings.address or "Support")
     app.add_template_global(mailboxes)
+    app.add_template_global(asked_filters)
+    for reword in (wording.without_commands, wording.with_moments, wording.in_our_zone):
+        app.add_template_filter(reword)
     further = {name: announced_mode(store.redis, name) for name in settings.mailboxes}
     app.extensions["desk"] = Desk(store, settings, Reviewers(store.redis), announced_mode(store.redis), further)
     for part in (logging_in, queue_page, case_page, report_page, answers_page, autonomy_page, examples_page):
         app.register_blueprint(part.pages)
-    app.register_blueprint(attaching.pages)
-    app.register_blueprint(originals_page.pages)
+    for part in (troubles, outcome, article_search, attaching, originals_page):
+        app.register_blueprint(part.pages)
     app.after_request(_protected)
     app.register_error_handler(Exception, _explained)
     mount_api(app, store, current_settings)
@@ -80,9 +87,9 @@ def _explained(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         problem, status = error.description, error.code or 500
     elif isinstance(error, RedisError):
-        problem, status = "Redis does not answer, or refuses writes. `triage status` says more. Try again soon.", 503
+        problem, status = "The desk's store, Redis, does not answer or refuses writes. Try again soon.", 503
     elif isinstance(error, TriageError):
-        problem, status = str(error), 404 if request.method == "GET" else 409
+        problem, status = wording.without_commands(error.plain), 404 if request.method == "GET" else 409
     else:
         current_app.log_exception((type(error), error, error.__traceback__))  # type: ignore[arg-type]
         problem, status = "Something unexpected broke. The server's log has the details.", 500

@@ -1,25 +1,31 @@
-"""One case, and every decision on it."""
+"""One case, and where each decision on it leads."""
 
-from hashlib import sha256
-from typing import cast, get_args
+from contextlib import suppress
+from datetime import datetime
+from typing import get_args
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from backends.bugs.records import BugRecords
-from basics.text import clean
 from cases.decisions import is_decidable
 from cases.errors import Refused, SettingsError, TriageError
-from cases.model import Case, Intent, Status
-from cases.storage import health
-from desk.actions import Reviewer
-from desk.views import customer_fields, earlier_drafts
-from desk.web import marking
-from desk.web.current import current_settings, desk, just_decided, reviewer
-from desk.web.queue_page import Filters
+from cases.events import Happened
+from cases.model import CLOSED, SENDING_BACK, Case, Event, Intent
+from cases.storage.viewers import forget_viewer, note_viewer, viewers, who_is_here
+from desk.actions import MAX_INTERNAL_NOTE
+from desk.listing import following
+from desk.views import customer_fields, earlier_drafts, snooze_end
+from desk.web import case_form, marking
+from desk.web.article_search import searched
+from desk.web.current import asked_filters, current_settings, desk, login, reviewer
+from desk.web.outcome import remember_reply, why_it_waits
 from judgement.draft_check import FAULTS
 
 pages = Blueprint("case", __name__)
+
+_BESIDE_THE_REPLY = ("correct", "note", "assign", "end_snooze", "search")  # the reviewer goes on writing it
+_BACK_TO_THE_CASE = ("undo", "reopen")
 
 
 @pages.get("/cases/<case_id>")
@@ -31,69 +37,72 @@ def show(case_id: str) -> str:
 def stamp(case_id: str) -> dict[str, str]:
     """Lets an open page notice that its case has moved on."""
     case = desk().store.find(case_id)
-    return {"stamp": _stamp(case), "what": _last_event(case)}
+    seen = {"stamp": case_form.stamp_of(case), "what": case_form.last_event(case)}
+    return seen | {"progress": _progress(case), "viewers": _also_here(case)}
+
+
+@pages.post("/cases/<case_id>/leave")
+def leave(case_id: str) -> ResponseReturnValue:
+    forget_viewer(desk().store.redis, case_id, login().name)
+    return "", 204
 
 
 @pages.post("/cases/<case_id>")
 def act(case_id: str) -> ResponseReturnValue:
-    store, action = desk().store, request.form.get("action", "redraft" if "article" in request.form else "")
+    store, action = desk().store, case_form.asked_action()
     case, revision = store.find(case_id), request.form.get("revision", type=int)
     if revision is None:
         abort(400, "The form names no revision. Open the case again.")
-    following = _following(case)
+    stays = action in (*_BESIDE_THE_REPLY, *_BACK_TO_THE_CASE) or "article" in request.form
+    next_case = case if stays else following(store, asked_filters(), case)
     try:
-        _carry_out(reviewer(), case, revision, action)
+        case_form.carry_out(reviewer(), case, revision, action)
     except TriageError as error:
-        return render_case(store.get(case.id), problem=str(error)), 400 if isinstance(error, SettingsError) else 409
-    if action == "correct":  # the case still waits
-        case = store.get(case.id)
-        moved_on = "The case changed meanwhile. Read it again." if case.revision != revision else ""
-        return render_case(case, problem=moved_on, notice=f"The intent is now {case.intent}.")
-    done = {"done": "1"} if action in ("send", "reject") else {}  # tells the browser to drop the text that it kept
-    return redirect(_address(following, after=case.id, **done), 303)
+        return render_case(store.get(case.id), problem=error.plain), 400 if isinstance(error, SettingsError) else 409
+    if action in _BESIDE_THE_REPLY:
+        return _go_on_writing(store.get(case.id), action)
+    if note := request.form.get("internal", "").strip():  # such as why it is snoozed
+        with suppress(Refused):
+            reviewer().note(case, note[:MAX_INTERNAL_NOTE])
+    if not stays:
+        forget_viewer(store.redis, case.id, login().name)
+    done = {"done": "1"} if action in (*case_form.SENDING, "reject") else {}  # the browser drops the text that it kept
+    copies = {"to_all": "1"} if action == "undo" and case.decision and case.decision.to_all else {}
+    response = make_response(redirect(_address(next_case, after=case.id, **done, **copies), 303))
+    if action in (*case_form.SENDING, "resend"):
+        remember_reply(response, case)
+    return response
 
 
-def _carry_out(person: Reviewer, case: Case, revision: int, action: str) -> None:
-    form, to_all = request.form, "to_all" in request.form
-    # A new hold, or a colleague's mail to the customer, leaves the revision as it is.
-    still_waits = case.status is Status.UNCONFIRMED or (is_decidable(case) and case.revision == revision)
-    if action in ("send", "sent", "resend") and still_waits and _stamp(case) != form.get("stamp"):
-        raise Refused(f"The case changed since you opened it ({_last_event(case)}). Read it again.")
-    match action:
-        case "send" if _typed() == _as_a_browser_sends(case.draft):
-            person.approve(case, revision, to_all=to_all)
-        case "send":
-            person.reply(case, _typed(), revision, to_all=to_all)
-        case "redraft":
-            person.redraft(case, form.get("note", ""), revision, article=form.get("article", ""))
-        case "file":
-            person.file(case, revision)
-        case "reject":
-            person.reject(case, form.get("why", ""), revision)
-        case "provide":
-            person.provide(case, form.get("customer", ""), revision)
-        case "sent" | "resend":
-            person.resolve(case, was_sent=action == "sent")
-        case "retry":
-            person.retry(case)
-        case "correct" if form.get("intent") in get_args(Intent):
-            from desk.teaching import correct  # slow to load
-
-            correct(person.store, case, person.name, cast(Intent, form["intent"]))
-        case _:
-            abort(400, "The form asks for something that the desk cannot do. Open the case again.")
+def _go_on_writing(case: Case, action: str) -> ResponseReturnValue:
+    # The page comes back with a new stamp, so a change must not slip in unannounced.
+    changed = "The case changed meanwhile. Read it again." if case_form.has_changed(case) else ""
+    unsaved = case_form.own_words() or "to_all" in request.form or (action != "note" and request.form.get("internal"))
+    if action not in ("correct", "search") and not changed and not unsaved:
+        return redirect(_address(case) + ("#notes" if action == "note" else ""), 303)
+    notice = f"The intent is now {case.intent}." if action == "correct" else ""
+    found = searched(case, request.form.get("words", "")) if action == "search" else {}
+    return render_case(case, changed, notice, note_saved=action == "note", **found)
 
 
-def render_case(case: Case, problem: str = "", notice: str = "") -> str:
-    # Only the reviewer's own words are kept. An untouched draft gives way to the case's new one.
-    edited = "text" in request.form and _fingerprint(_typed()) != request.form.get("drafted")
+def render_case(case: Case, problem: str = "", notice: str = "", **more: object) -> str:
+    own = desk().settings.nearest_to(case.mailbox)
     return render_template(
         "case.html",
         case=case,
         decidable=is_decidable(case),
-        typed=_typed() if edited else "",
-        drafted=_fingerprint(_as_a_browser_sends(case.draft)),
-        stamp=_stamp(case),
+        closed=case.status in CLOSED,
+        awaits_draft=bool(case.decision and case.decision.action in SENDING_BACK and case.decision.by == login().name),
+        typed=case_form.own_words(),
+        drafted=case_form.fingerprint(case_form.as_a_browser_sends(case.draft)),
+        stamp=case_form.stamp_of(case),
+        progress=_progress(case),
+        also_here=_also_here(case),
+        notes_until=_Notes(case).until,
+        longest_note=MAX_INTERNAL_NOTE,
+        last_failure=next((e.detail for e in reversed(case.events) if e.kind == Happened.WILL_RETRY), ""),
+        snooze_end=snooze_end(case),
+        colleagues=desk().accounts.names(),
         faulty_draft=marking.with_faults(case.draft, case.faults.values()),
         sources=[(source, marking.with_support(source.text, case.draft)) for source in case.sources],
         earlier_drafts=earlier_drafts(case),
@@ -102,47 +111,39 @@ def render_case(case: Case, problem: str = "", notice: str = "") -> str:
         customer=customer_fields(case),
         intents=get_args(Intent),
         can_send=current_settings().nearest_to(case.mailbox).mode != "shadow",
-        can_look_up=bool((own := desk().settings.nearest_to(case.mailbox)).customers_file or own.customers_url),
-        filters=Filters.of_request(),
-        following=_address(_following(case)),
-        warnings=health.warnings(desk().store.redis, desk().settings.mailbox_names),
+        can_look_up=bool(own.customers_file or own.customers_url),
+        undo_seconds=desk().settings.undo_seconds,
+        zone_name=datetime.now().astimezone(desk().settings.zone).tzname(),
+        filters=asked_filters(),
+        following=_address(following(desk().store, asked_filters(), case)),
         problem=problem,
-        decided=notice or ("" if problem else just_decided()),
+        decided=notice,
+        **more,
     )
 
 
-def _following(case: Case) -> Case | None:
-    """The next one down the reviewer's list that needs a person, and after the last the first."""
-    store, filters = desk().store, Filters.of_request()
-    listed = filters.ids(store)
-    place = listed.index(case.id) if case.id in listed and filters.admits(case) else -1
-    waiting = set(store.needing_person_ids() if filters.status else listed) - {case.id}
-    ids = (id_ for id_ in listed[place + 1 :] + listed[: place + 1] if id_ in waiting)
-    others = filter(filters.admits, store.each(ids, at_once=10))
-    # One whose new draft a reviewer has asked for can wait until it is written.
-    return next((other for other in others if not (other.decision and other.status is Status.DRAFTING)), None)
+class _Notes:
+    """Hands each note out once, so that the template can put them between the mails."""
+
+    def __init__(self, case: Case) -> None:
+        self._left = case.notes
+
+    def until(self, moment: datetime | None = None) -> list[Event]:
+        count = next((n for n, note in enumerate(self._left) if moment and note.at >= moment), len(self._left))
+        due, self._left = self._left[:count], self._left[count:]
+        return due
+
+
+def _also_here(case: Case) -> str:
+    note_viewer(desk().store.redis, case.id, login().name)
+    return who_is_here(viewers(desk().store.redis, case.id, but=login().name))
+
+
+def _progress(case: Case) -> str:
+    """What the page says of a case that is out of the reviewer's hands."""
+    return "" if is_decidable(case) else f"{case.status} {why_it_waits(case)}"
 
 
 def _address(case: Case | None, **more: str) -> str:
-    query: dict[str, object] = {**Filters.of_request().given, **more}
+    query: dict[str, object] = {**asked_filters().given, **more}
     return url_for("case.show", case_id=case.id, **query) if case else url_for("queue.queue", **query)  # type: ignore[arg-type]
-
-
-def _typed() -> str:
-    return _as_a_browser_sends(request.form.get("text", ""))
-
-
-def _as_a_browser_sends(text: str) -> str:
-    return clean(text).strip()
-
-
-def _fingerprint(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:16]
-
-
-def _stamp(case: Case) -> str:
-    return f"{case.revision} {is_decidable(case)} {len(case.holds)} {len(case.replies)}"
-
-
-def _last_event(case: Case) -> str:
-    return next((f"{event.by}: {event.kind}" for event in reversed(case.events)), "")

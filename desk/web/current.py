@@ -1,18 +1,17 @@
 """What a request works with."""
 
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import cast
 
 from flask import current_app, g, request
 
-from cases.errors import Refused
-from cases.model import FIRST_MAILBOX, Mode
+from cases.model import FIRST_MAILBOX, Case, Mode
 from cases.storage.health import known_mailboxes
 from cases.storage.mode import Announced, announced_mode
 from cases.storage.reviewers import Reviewers, Session
 from cases.storage.store import CaseStore
 from desk.actions import Reviewer
+from desk.listing import LONGEST_FILTER, Filters
 from worker.setup.settings import Settings
 
 
@@ -61,10 +60,17 @@ def reviewer() -> Reviewer:
     return Reviewer(desk().store, current_settings(), login().name)
 
 
+def asked_filters() -> Filters:
+    """Those of the list that the reviewer is working through."""
+    return Filters(**{part.name: request.args.get(part.name, "").strip()[:LONGEST_FILTER] for part in fields(Filters)})
+
+
 def just_decided() -> str:
-    """What became of the case that the reviewer has come from. The address names only the case, never the words."""
-    with suppress(Refused):
-        case = desk().store.get(request.args.get("after", ""))
-        if mine := [event for event in case.events if event.by == login().name]:
-            return f'You {mine[-1].kind}: "{case.mail.subject[:80]}" from {case.mail.sender}. It is now {case.status}.'
-    return ""
+    """On the case that the reviewer has come from. The address names only the case, never the words."""
+    case = desk().store.peek(request.args["after"]) if "after" in request.args else None
+    return what_you_did(case) if case else ""
+
+
+def what_you_did(case: Case) -> str:
+    mine = [event.kind for event in case.events if event.by == login().name]
+    return f'You {mine[-1]}: "{case.mail.subject[:80]}" from {case.mail.sender}.' if mine else ""

@@ -6,8 +6,8 @@ from flask.typing import ResponseReturnValue
 from cases.errors import Refused
 from desk.unlearning import call_needless, called_needless, may_be_needless
 from desk.web.case_page import render_case
-from desk.web.current import desk, reviewer
-from desk.web.queue_page import Filters
+from desk.web.current import asked_filters, desk, reviewer
+from desk.web.wording import without_commands
 
 pages = Blueprint("examples", __name__)
 pages.add_app_template_global(may_be_needless)
@@ -24,6 +24,6 @@ def needless(case_id: str) -> ResponseReturnValue:
             raise Refused("The customer has written again since you opened the case. Read it again.")
         call_needless(desk().store, desk().settings, case, reviewer().name, hold)
     except Refused as error:
-        return render_case(case, problem=str(error)), 409
-    query: dict[str, object] = {**Filters.of_request().given}
+        return render_case(case, problem=without_commands(error.plain)), 409
+    query: dict[str, object] = {**asked_filters().given}
     return redirect(url_for("case.show", case_id=case.id, **query), 303)  # type: ignore[arg-type]

@@ -1,27 +1,73 @@
-// Shortcuts, live updates, and keeping typed text. Every page also works without this.
+// What every page has: keys, live banners and local times. Every page also works without scripts.
 "use strict";
 
 const find = (selector) => document.querySelector(selector);
 const isField = (element) => element.matches("input, textarea, select");
-const form = find("#decide");
-const text = find("#text");
-// A double press or click must not decide the next case, which nobody has read yet.
-const shownAt = performance.now();
-const readable = () => performance.now() - shownAt > 700;
+
+class LoggedOut extends Error {}
+
+async function fetched(address) {
+  const response = await fetch(address, { redirect: "manual" });
+  if (response.type === "opaqueredirect") throw new LoggedOut();
+  if (!response.ok) throw new Error(response.statusText);
+  return response;
+}
 
 function every(seconds, work) {
   const turn = async () => {
-    const worked = document.hidden || (await work().then(() => true, () => false));
-    find("#stale")?.toggleAttribute("hidden", worked);
+    if (!document.hidden) showFailure(await work().then(() => null, (error) => error));
     setTimeout(turn, seconds * 1000);
   };
   setTimeout(turn, seconds * 1000);
 }
 
-async function fetched(address) {
-  const response = await fetch(address, { redirect: "error" });
-  if (!response.ok) throw new Error(response.statusText);
-  return response;
+function showFailure(error) {
+  const loggedOut = error instanceof LoggedOut;
+  find("#logged-out").hidden = !loggedOut;
+  find("#logged-out a").search = new URLSearchParams({ next: location.pathname + location.search });
+  (find("#stale") ?? find("#offline")).hidden = !error || loggedOut;
+}
+
+function showLocalTimes(within) {
+  for (const time of within.querySelectorAll("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+}
+
+// The banner is left alone while it says the same, so that a screen reader does not repeat it.
+async function renew(banner, address) {
+  const fresh = document.createElement("div");
+  fresh.innerHTML = await (await fetched(address)).text();
+  showLocalTimes(fresh);
+  const [said, says] = [banner, fresh].map((part) => part.querySelector("[data-gist]"));
+  if (said?.textContent === says?.textContent) return;
+  // A countdown must not swap Undo away under a finger.
+  if (banner.querySelector("#undo") && fresh.querySelector("#undo")) {
+    said.replaceWith(says);
+    banner.firstElementChild.className = fresh.firstElementChild.className;
+  } else banner.replaceChildren(...fresh.children);
+}
+
+function reveal(element) {
+  for (let part = element.closest("details"); part; part = part.parentElement.closest("details")) part.open = true;
+  element.focus();
+}
+
+const keyed = () => [...document.querySelectorAll("[data-key]")].filter((control) => !control.parentElement.closest("[hidden]"));
+
+function showKeys() {
+  const made = (tag, ...content) => {
+    const element = document.createElement(tag);
+    element.append(...content);
+    return element;
+  };
+  const words = (control) => [...control.childNodes].filter((node) => node.nodeName !== "KBD").map((node) => node.textContent);
+  const rows = keyed().map((control) => [control.dataset.key, control.dataset.does ?? control.ariaLabel ?? words(control).join("")]);
+  if (!find("[data-key=u]")) rows.push(["u", "Undo a reply that you have just sent"]);
+  rows.push(["Esc", "Leave a field"]);
+  find("#keys dl").replaceChildren(...rows.flatMap(([key, does]) => [made("dt", made("kbd", key)), made("dd", does)]));
+  find("#keys div").replaceChildren(...[...document.querySelectorAll(".keys")].map((line) => made("p", ...line.cloneNode(true).childNodes)));
+  find("#keys").showModal();
 }
 
 function moveInQueue(step) {
@@ -41,75 +87,60 @@ function keepQueueCurrent(rows) {
   });
 }
 
-const edited = () => Boolean(text) && text.value.trim() !== find("#draft p").textContent.trim();
-
-function keepTypedText() {
-  const key = `typed:${form.dataset.case}`;
-  const stored = sessionStorage.getItem(key);
-  if (!text) return stored && !find("#kept") && showUnsent(stored, key);
-  const note = () => {
-    if (edited()) sessionStorage.setItem(key, text.value);
-    else sessionStorage.removeItem(key);
-    find("#send span").textContent = edited() || !text.value ? "Send" : "Approve and send";
-  };
-  if (stored && !edited()) {
-    text.value = stored;
-    find("#draft").hidden = !edited() || !find("#draft p").textContent;
-  }
-  text.addEventListener("input", note);
-  note();
-}
-
-function showUnsent(typed, key) {
-  const box = Object.assign(document.createElement("textarea"), { id: "kept", value: typed, readOnly: true, rows: 10 });
-  const label = Object.assign(document.createElement("label"), { htmlFor: "kept", textContent: "The text that you typed" });
-  find("#decide h2").after(label, box);
-  sessionStorage.removeItem(key);
-}
-
-function watchCase() {
-  every(3, async () => {
-    const now = await (await fetched(form.dataset.watch)).json();
-    if (now.stamp === form.elements.stamp.value) return;
-    const banner = find("#moved-on");
-    // Only a first draft may appear unasked. Anything else could swap the words under a reviewer's eyes.
-    if (text && !text.value && !isField(document.activeElement)) return banner.querySelector("a").click();
-    banner.querySelector("span").textContent = now.what;
-    banner.hidden = false;
-  });
-}
+// Someone who types a sentence with the focus outside its box must not set off a key for each letter.
+let typingUntil = 0;
 
 document.addEventListener("keydown", (event) => {
   const target = event.target;
-  if (event.isComposing) return;
-  if (event.key === "Escape") return target.blur();
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && (target === text || !isField(target))) {
-    if (!event.repeat) find("#send")?.click();
-    return event.preventDefault();
+  if (event.isComposing || event.defaultPrevented || find("#keys").open) return;
+  if (event.key === "Escape") {
+    for (const tool of document.querySelectorAll(".tools details")) tool.open = false;
+    return target.blur();
   }
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Enter" && isField(target) && target.closest(".field")) {
     event.preventDefault();
     return target.nextElementSibling.click();
   }
-  if (isField(target) || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "j" || event.key === "k") return moveInQueue(event.key === "j" ? 1 : -1);
-  const control = [...document.querySelectorAll("[data-key]")].find((element) => element.dataset.key === event.key);
+  if (isField(target) || event.key.length > 1) return;
+  if (!find("#decide") && (event.key === "j" || event.key === "k")) return moveInQueue(event.key === "j" ? 1 : -1);
+  const control = keyed().find((element) => element.dataset.key === event.key);
+  if (find("#decide") && event.key !== "u" && (event.timeStamp < typingUntil || (!control && event.key !== " "))) {
+    typingUntil = event.timeStamp + 1000;
+    if (target.matches("button")) event.preventDefault(); // a space would press it
+    return;
+  }
   if (!control || event.repeat) return;
   event.preventDefault();
-  if (isField(control)) control.focus();
-  else control.click();
+  if (isField(control) || "confirm" in control.dataset || control.closest("details:not([open])")) {
+    if (!isField(control)) typingUntil = event.timeStamp + 500;
+    reveal(control);
+  } else control.click();
 });
 
-for (const time of document.querySelectorAll("time")) {
-  time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+const typedBy = (reviewer, caseId) => `typed:${reviewer}:${caseId}`;
+
+function dropTypedText(unwanted) {
+  for (const [key, stored] of Object.entries(localStorage)) {
+    if (key.startsWith("typed:") && unwanted(key, JSON.parse(stored))) localStorage.removeItem(key);
+  }
 }
-const query = new URLSearchParams(location.search);
-if (query.has("done")) sessionStorage.removeItem(`typed:${query.get("after")}`);
+
+showLocalTimes(document);
+if (document.body.dataset.reviewer) {
+  find("#show-keys").hidden = false;
+  find("#show-keys").addEventListener("click", showKeys);
+  find("#log-out").addEventListener("submit", () => dropTypedText(() => true));
+  every(5, () => renew(find("#troubles"), find("#troubles").dataset.source));
+  if (find("#outcome [data-watch]")) {
+    every(1, async () => find("#outcome [data-watch]") && renew(find("#outcome"), find("#outcome [data-watch]").dataset.watch));
+  }
+  // Back and reload come to this address again, perhaps after more has been typed.
+  const address = new URL(location);
+  const decided = address.searchParams.has("done") && typedBy(document.body.dataset.reviewer, address.searchParams.get("after"));
+  address.searchParams.delete("done");
+  if (decided) history.replaceState(history.state, "", address);
+  const weekAgo = Date.now() - 7 * 86400 * 1000;
+  dropTypedText((key, typed) => key === decided || typed.at < weekAgo);
+}
 if (find("#rows")) keepQueueCurrent(find("#rows"));
-if (form) {
-  keepTypedText();
-  watchCase();
-  let submitted = false; // a double click would be told that its own first click was there before it
-  form.addEventListener("submit", (event) => (submitted || !readable() ? event.preventDefault() : (submitted = true)));
-  addEventListener("pageshow", () => (submitted = false));
-}
