@@ -11,7 +11,9 @@ from cases.decisions import is_decidable
 from cases.errors import Refused
 from cases.model import CLOSED, Case, Intent, Status
 from desk.actions import Reviewer, Sending
+from desk.frames import frame_for
 from desk.moments import read_moment
+from desk.web.attaching import form_files
 from desk.web.current import desk, login
 
 SENDING = ("send", "keep_open", "again")
@@ -28,7 +30,8 @@ def carry_out(person: Reviewer, case: Case, revision: int, action: str) -> None:
     _require_read(case, revision, action)
     if action in SENDING and form.get("internal", "").strip():
         raise Refused("Nothing was sent, because your internal note is not saved. Save it or clear it first.")
-    how = Sending(keep_open=action == "keep_open", again=action == "again", undoable="undoable" in request.args)
+    undoable = "undoable" in request.args
+    how = Sending(keep_open=action == "keep_open", again=action == "again", undoable=undoable, **form_files())
     match action:
         case "send" | "keep_open" if typed() == as_a_browser_sends(case.draft):
             person.approve(case, revision, to_all=to_all, how=how)
@@ -89,6 +92,11 @@ def _zone() -> ZoneInfo | None:
 
 def typed() -> str:
     return as_a_browser_sends(request.form.get("text", ""))
+
+
+def frame(case: Case) -> str:
+    """What the box starts with if there is no draft."""
+    return "" if case.draft and is_decidable(case) else frame_for(case, desk().settings)
 
 
 def own_words() -> str:

@@ -86,7 +86,7 @@ def _go_on_writing(case: Case, action: str) -> ResponseReturnValue:
 
 
 def render_case(case: Case, problem: str = "", notice: str = "", **more: object) -> str:
-    own = desk().settings.nearest_to(case.mailbox)
+    own, frame = desk().settings.nearest_to(case.mailbox), case_form.frame(case)
     return render_template(
         "case.html",
         case=case,
@@ -94,7 +94,8 @@ def render_case(case: Case, problem: str = "", notice: str = "", **more: object)
         closed=case.status in CLOSED,
         awaits_draft=bool(case.decision and case.decision.action in SENDING_BACK and case.decision.by == login().name),
         typed=case_form.own_words(),
-        drafted=case_form.fingerprint(case_form.as_a_browser_sends(case.draft)),
+        drafted=case_form.fingerprint(case_form.as_a_browser_sends(frame or case.draft)),
+        frame=frame,
         stamp=case_form.stamp_of(case),
         progress=_progress(case),
         also_here=_also_here(case),

@@ -13,8 +13,8 @@
     find("#viewers").hidden = !now.viewers;
     if (submitted || (now.stamp === opened.stamp && now.progress === form.dataset.progress)) return;
     // Only a first draft, or one that was asked for, may appear by itself. No words are swapped under a reviewer's eyes.
-    const isExpected = !box?.value || ("awaitsDraft" in form.dataset && !typedText.edited());
-    const isBusy = isField(document.activeElement) || find(".tools [open], #kept, #found .article");
+    const isExpected = !box || typedText.isBlank() || ("awaitsDraft" in form.dataset && !typedText.edited());
+    const isBusy = isField(document.activeElement) || form.elements.files?.files.length || find(".tools [open], #kept, #found .article");
     if (isExpected && !isBusy) return location.replace(form.dataset.here);
     find("#moved-on span").textContent = now.what;
     find("#moved-on").hidden = false;

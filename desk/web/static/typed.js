@@ -8,7 +8,7 @@ const typedText = (() => {
   // `reply` was typed over the draft `drafted`. `aside` is an earlier one, which has given way to a new draft.
   const kept = JSON.parse(localStorage.getItem(key)) ?? {};
   const offered = draft?.querySelector("p").textContent ?? "";
-  const edited = () => Boolean(box) && box.value.trim() !== offered.trim();
+  const edited = () => Boolean(box) && box.value.trim() !== (offered || box.dataset.frame).trim();
   const isAgain = Boolean(find("#again"));
 
   function save(changes) {
@@ -23,7 +23,7 @@ const typedText = (() => {
     earlier.querySelector("p").textContent = kept.aside ?? "";
     earlier.querySelector("[value=restore]").hidden = !box;
     if (!box || form.classList.contains("changed")) return;
-    find("#send span").textContent = edited() || !box.value ? "Send" : "Approve and send";
+    find("#send span").textContent = edited() || !offered ? "Send" : "Approve and send";
   }
 
   const saveReply = (more) =>
@@ -48,6 +48,10 @@ const typedText = (() => {
   if (kept.note && !note.value) [note.value, find("#notes").open] = [kept.note, true];
   show();
 
+  if (box && !offered && !edited()) {
+    const emptyLine = box.value.indexOf("\n") + 2; // between the greeting and the signature
+    box.setSelectionRange(emptyLine, emptyLine);
+  }
   box?.addEventListener("input", () => saveReply());
   note.addEventListener("input", () => save({ note: note.value }));
   if (draft) {
@@ -58,5 +62,5 @@ const typedText = (() => {
     if (target.value === "restore") swapIn(kept.aside);
     if (target.value === "discard") save({ aside: "" });
   });
-  return { edited, giveWayToNewDraft: () => edited() && save({ aside: box.value, reply: "" }) };
+  return { edited, isBlank: () => !offered && !edited(), giveWayToNewDraft: () => edited() && save({ aside: box.value, reply: "" }) };
 })();
