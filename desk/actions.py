@@ -14,6 +14,7 @@ from cases.evidence import grounds_to_withdraw
 from cases.holds import Hold
 from cases.mistakes import call_wrong, sent_draft
 from cases.model import UNTIL_THEY_WRITE, Action, Case, Decision, Upload
+from cases.records import Change
 from cases.storage.reviewers import Reviewers
 from cases.storage.shown import Shown
 from cases.storage.store import CaseStore
@@ -68,13 +69,18 @@ class Reviewer:
     def reopen(self, seen: Case) -> Case:
         return reopen(self.store, seen.id, self.name)
 
-    def assign(self, seen: Case, to: str) -> Case:
-        """To nobody, if `to` is empty."""
+    def assign(self, seen: Case, to: str, require: Change = lambda _: None) -> Case:
+        """To nobody, if `to` is empty. `require` may refuse the case as it is at that moment."""
         if len(to := one_line(to)) > _MAX_ID_CHARACTERS:
             raise SettingsError(f"Give the reviewer's name, in at most {_MAX_ID_CHARACTERS} characters.")
         known = (self.name, *Reviewers(self.store.redis).names())
         name = next((name for name in reversed(known) if name.casefold() == to.casefold()), to)
-        return self.store.update(seen.id, lambda case: teamwork.assign(case, name, self.name))
+
+        def change(case: Case) -> None:
+            require(case)
+            teamwork.assign(case, name, self.name)
+
+        return self.store.update(seen.id, change)
 
     def note(self, seen: Case, text: str) -> Case:
         if not 0 < len(text := clean(text).strip()) <= MAX_INTERNAL_NOTE:
