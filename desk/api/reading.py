@@ -52,7 +52,8 @@ def list_cases(call: Call, query: Listing) -> dict[str, Any]:
     """List cases, a page at a time."""
     given = query.model_dump(mode="json", exclude={"limit", "after"}, exclude_none=True)
     filters = Filters(**given | {"mailbox": call.mailbox(query.mailbox)})
-    page = find_cases(call.store, filters, after=query.after, limit=query.limit)
+    zone = call.settings.nearest_to(filters.mailbox).zone
+    page = find_cases(call.store, filters, after=query.after, limit=query.limit, zone=zone)
     return {"cases": list(map(views.summary, page.cases)), "total": page.total, "next": page.next or None}
 
 

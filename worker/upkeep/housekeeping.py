@@ -11,6 +11,7 @@ from cases.storage.batches import forget_cases
 from cases.storage.connection import texts
 from cases.storage.examples import Examples
 from cases.storage.format import require_format
+from cases.storage.indexing import index_backlog
 from cases.storage.lease import leased
 from cases.storage.lessons import Lessons
 from cases.storage.needless import NeedlessHolds
@@ -22,7 +23,7 @@ from worker.setup.settings import Settings
 log = logging.getLogger(__name__)
 
 _MOST_CASES = 2000
-_SECONDS = 3.0  # for each of the two jobs: a round takes up an outside worker
+_SECONDS = 3.0  # for each job: a round takes up an outside worker
 _DAY = 86_400
 
 
@@ -34,6 +35,7 @@ def keep_house(redis: Redis, settings: Settings) -> None:
         _remove_closed_cases(store, before)
         _remove_learned(redis, before)
     drop_finished_runs(store, time.monotonic() + _SECONDS)
+    index_backlog(redis, _SECONDS)
     if Examples(redis).version():
         current_model(redis)  # trains after a correction or a removal, so that the next mail need not
 
