@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, BeforeValidator, Field
 
 from cases.decisions import require_revision
 from cases.errors import Refused, SettingsError
@@ -16,7 +16,7 @@ from cases.storage.store import CaseStore
 from desk import teaching, views
 from desk.actions import MAX_INTERNAL_NOTE, Reviewer, Sending
 from desk.api.answers import CaseDetails
-from desk.api.inputs import LARGEST_BODY, Input, Text
+from desk.api.inputs import LARGEST_BODY, Input, Text, whole
 from desk.api.operations import Call, Operations
 from desk.attaching import LIMIT, MAX_FILES, File
 
@@ -27,7 +27,7 @@ Remark = Annotated[Text, Field(max_length=1000)]
 
 
 class Decision(Input):
-    revision: int = Field(ge=1, le=2**31, description="The case's, as you last read it.")
+    revision: Annotated[int, Field(ge=1, le=2**31, description="The case's, as last read."), BeforeValidator(whole)]
 
     def require(self, case: Case) -> None:
         require_revision(case, self.revision)

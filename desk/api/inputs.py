@@ -1,12 +1,14 @@
 """Reads a request's query and body, or refuses it with the cause."""
 
+import re
 from codecs import BOM_UTF8
 from collections import Counter
+from datetime import date
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
 from flask import abort, request
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from desk.attaching import MAX_BYTES
 
@@ -14,7 +16,21 @@ LARGEST_BODY = 2**21
 _LARGEST_WITH_FILES = LARGEST_BODY + MAX_BYTES * 3 // 2  # base64 adds a third, and its line breaks a little
 _NO_NUL = r"^[^\x00]*$"
 
+
+def _day(given: str) -> date:
+    """Pydantic alone would read a number as seconds since 1970."""
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", given, re.ASCII):
+        raise ValueError("it should be a day such as 2027-01-31")
+    return date.fromisoformat(given)
+
+
+def whole(given: object) -> object:
+    """JSON has one kind of number, and some languages write each with a fraction."""
+    return int(given) if isinstance(given, float) and given.is_integer() else given
+
+
 Text = Annotated[str, Field(pattern=_NO_NUL)]
+Day = Annotated[date, BeforeValidator(_day)]
 
 
 class Input(BaseModel):
@@ -65,4 +81,4 @@ def _cause(problem: Any, model: type[BaseModel], noun: str) -> str:
             return f"The {noun} {name} is missing."
         case "string_pattern_mismatch" if problem["ctx"]["pattern"] == _NO_NUL:
             return f"The {noun} {name} has a NUL character, which is not text."
-    return f"The {noun} {name} is wrong: {problem['msg'].replace('Input', 'it')}."
+    return f"The {noun} {name} is wrong: {problem['msg'].removeprefix('Value error, ').replace('Input', 'it')}."

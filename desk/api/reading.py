@@ -1,6 +1,5 @@
 """The routes that change nothing."""
 
-from datetime import date
 from io import BytesIO
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ from pydantic import Field
 from cases.errors import Refused
 from desk import views
 from desk.api.answers import CaseDetails, CasePage, Report
-from desk.api.inputs import Input, Text
+from desk.api.inputs import Day, Input, Text
 from desk.api.operations import Call, Operations
 from desk.comparing import docs_on_demand
 from desk.listing import CHOICES, LONGEST_FILTER, UNASSIGNED, Filters, find_cases
@@ -29,8 +28,8 @@ def _choice(name: str, description: str | None = None) -> Any:
 
 
 class Days(Input):
-    since: date | None = Field(None, description="The first day on which a case's first mail came.")
-    until: date | None = Field(None, description="The last such day.")
+    since: Day | None = Field(None, description="The first day on which a case's first mail came.")
+    until: Day | None = Field(None, description="The last such day.")
     mailbox: Filter = Field("", description="Its name or address.")
 
 
