@@ -71,6 +71,7 @@ class CasePage(BaseModel):
     cases: list[CaseSummary]
     total: int = Field(description="Of all pages.")
     next: str | None = Field(description="The `after` of the next page, or null on the last.")
+    unindexed: int = Field(description="Older cases that a filter cannot find yet, after an upgrade.")
 
 
 class Figure(BaseModel):

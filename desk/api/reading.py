@@ -53,7 +53,8 @@ def list_cases(call: Call, query: Listing) -> dict[str, Any]:
     filters = Filters(**given | {"mailbox": call.mailbox(query.mailbox)})
     zone = call.settings.nearest_to(filters.mailbox).zone
     page = find_cases(call.store, filters, after=query.after, limit=query.limit, zone=zone)
-    return {"cases": list(map(views.summary, page.cases)), "total": page.total, "next": page.next or None}
+    cases = list(map(views.summary, page.cases))
+    return {"cases": cases, "total": page.total, "next": page.next or None, "unindexed": page.unindexed}
 
 
 @routes.add("GET", "/cases/<case_id>", CaseDetails)

@@ -81,7 +81,8 @@ def test_the_document_names_every_field_of_a_case(case):
 def test_cases_are_filtered_paged_and_counted(office, api):
     sent = office.handle(make_mail())
     held = {office.handle(make_mail(BILLING, f"p{n}@customer.example")).id for n in range(3)}
-    assert api.get(f"{CASES}?status=sent").json == {"cases": [views.summary(sent)], "total": 1, "next": None}
+    only = {"cases": [views.summary(sent)], "total": 1, "next": None, "unindexed": 0}
+    assert api.get(f"{CASES}?status=sent").json == only
     first = api.get(f"{CASES}?limit=2").json
     last = api.get(CASES, query_string={"limit": 2, "after": first["next"]}).json
     assert ({row["id"] for row in first["cases"] + last["cases"]}, first["total"], last["next"]) == (held, 3, None)
