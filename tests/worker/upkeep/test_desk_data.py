@@ -6,7 +6,6 @@ import pytest
 
 from cases.model import Reply, Request, Status
 from cases.storage import keys
-from cases.storage.snoozed import snoozed_ids
 from desk.actions import Sending
 from desk.attaching import File
 from tests.support.basics import BILLING, make_mail
@@ -38,7 +37,7 @@ def case(office):
 def test_forget_takes_all_of_it_with_their_case(office, case):
     assert len(keys_holding(office.redis, "wombat")) == 1
     forget(office.redis, office.settings, MAYA)
-    assert keys_holding(office.redis, MAYA, "quokka", "wombat") == [] == snoozed_ids(office.store)
+    assert keys_holding(office.redis, MAYA, "quokka", "wombat") == [] == office.redis.zrange(keys.SNOOZED, 0, -1)
 
 
 def test_forget_takes_it_out_of_a_case_that_someone_else_has_carried_on(office, case):
@@ -65,7 +64,7 @@ def test_a_restore_brings_all_of_it_back_and_ends_the_snooze(office, case, smtp,
     restore(office.redis, tmp_path / "backup")
     office.restart()
     back = office.store.get(case.id)
-    assert (back.notes, back.receipt, back.needs_person, snoozed_ids(office.store)) == (
+    assert (back.notes, back.receipt, back.needs_person, office.redis.zrange(keys.SNOOZED, 0, -1)) == (
         case.notes,
         case.receipt,
         True,
