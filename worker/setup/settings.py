@@ -1,16 +1,15 @@
-"""Every setting, with its default and its check. Those of the mail servers' logins are inherited."""
+"""Every setting, with its default and its check. Groups that belong together are inherited."""
 
 import getpass
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import platformdirs
 from pydantic import (
-    BeforeValidator,
     Field,
     IPvAnyAddress,
     PrivateAttr,
@@ -30,38 +29,15 @@ from mail.transport import oauth as grants
 from mail.transport.providers import Provider
 from mail.transport.server import MailServer, tls_context
 from worker.setup import mail_login, mailboxes
+from worker.setup.docs_settings import DocsSettings
 from worker.setup.mail_login import variable as variable
+from worker.setup.model_settings import ModelSettings
+from worker.setup.setting_types import Minutes, Names, Phrases, Seconds, Share, checked_url
 from worker.setup.webhook_settings import WebhookSecret, WebhookUrls
+from worker.setup.wording_settings import WordingSettings
 
 
-def _split_list(value: Any) -> Any:
-    """A variable cannot hold a list, so text separated by commas, semicolons or spaces counts as one."""
-    return re.findall(r"[^\s,;\[\]\"']+", value) if isinstance(value, str) else value
-
-
-def _split_phrases(value: Any) -> Any:
-    """The same for items that have spaces in them."""
-    items = re.split(r"[,;\n]", value.strip("[] ")) if isinstance(value, str) else value
-    if not isinstance(items, list | tuple):
-        return items
-    return [phrase for item in items if (phrase := str(item).strip().strip("\"'“”"))]
-
-
-def _from_percent(value: Any) -> Any:
-    percent = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", str(value))
-    if not percent and re.fullmatch(r"\d+(\.\d+)?", str(value)) and float(value) > 1:
-        raise ValueError('write it as a share, such as 0.95 or "95%"')
-    return round(float(percent[1]) / 100, 10) if percent else value
-
-
-Share = Annotated[float, BeforeValidator(_from_percent)]
-Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_phrases)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
-Minutes = Annotated[float, Field(gt=0, le=525_600)]
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
-
-
-class Settings(mail_login.LoginSettings):
+class Settings(mail_login.LoginSettings, ModelSettings, DocsSettings, WordingSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("support-triage"))
     address: str = ""
     name: str = ""
@@ -72,15 +48,6 @@ class Settings(mail_login.LoginSettings):
     earned_confidence: Share = Field(0.9, ge=0.5, le=0.999)
     spot_check_share: Share = Field(0.05, ge=0, le=1)
 
-    signature: str = "Kind regards,\nThe support team"
-    automatic_notice: str = (
-        "This reply was sent automatically. If it does not help, write back and a person will read it."
-    )
-    bug_acknowledgement: str = "Thank you for reporting this, and sorry for the trouble."
-    feature_acknowledgement: str = "Thank you for the suggestion. We have received it."
-    receipt: str = Field("", max_length=5000)
-    tone: str = Field("", max_length=200)
-    guidance: str = Field("", max_length=1000)
     draft_passages: int = Field(1, ge=1, le=3)
     consult_model: bool = False
     rephrase_searches: int = Field(0, ge=0, le=2)
@@ -90,7 +57,6 @@ class Settings(mail_login.LoginSettings):
     github_url: str = "https://api.github.com"
     incident_reporters: int = Field(5, ge=2)
     incident_minutes: float = Field(30, gt=0, le=10_080)
-    fixed_notice: str = Field("The problem that you reported, {ticket}, is now fixed.", min_length=1)
 
     customers_file: Path | None = None
     customers_url: str = ""
@@ -121,11 +87,6 @@ class Settings(mail_login.LoginSettings):
     retry_seconds: Seconds = 900
 
     redis_url: SecretStr = SecretStr("")
-    ollama_url: SecretStr = SecretStr("")
-    model: str = "qwen2.5:1.5b"
-    model_profile: Literal["small", "capable"] = "small"
-    model_timeout: Seconds = 50
-    docs: Path | None = None
     fast_workers: int = Field(3, ge=1, le=64)
     outside_workers: int = Field(2, ge=1, le=64)
 
@@ -299,12 +260,7 @@ class Settings(mail_login.LoginSettings):
     @field_validator("redis_url")
     @classmethod
     def _redis_url(cls, url: SecretStr) -> SecretStr:
-        return _checked_url(url, ("redis", "rediss", "unix"), "redis://:password@host:6379/0 or unix:///path/to/socket")
-
-    @field_validator("ollama_url")
-    @classmethod
-    def _ollama_url(cls, url: SecretStr) -> SecretStr:
-        return _checked_url(url, ("http", "https"), "http://host:11434")
+        return checked_url(url, ("redis", "rediss", "unix"), "redis://:password@host:6379/0 or unix:///path/to/socket")
 
     @field_validator("retry_cron", "reprocess_cron", mode="before")
     @classmethod
@@ -320,13 +276,6 @@ class Settings(mail_login.LoginSettings):
             except (CronSimError, StopIteration, ValueError):
                 raise ValueError('write it as five cron fields, such as "0 3 * * *", or as off') from None
         return " ".join(fields)
-
-    @field_validator("model")
-    @classmethod
-    def _model_name(cls, model: str) -> str:
-        if not re.fullmatch(r"hf:[\w.-]+/[\w.-]+" if model.startswith("hf:") else r"\w[\w./:-]*", model, re.ASCII):
-            raise ValueError("it must be an Ollama model such as qwen2.5:1.5b, or hf:OWNER/NAME")
-        return model
 
     def check_paths(self) -> None:
         """For commands that use them. A reviewer's machine need not have the docs."""
@@ -450,11 +399,6 @@ class Settings(mail_login.LoginSettings):
         return mail_login.provider(self, protocol)
 
     @property
-    def ollama_model(self) -> str:
-        """The model's name inside Ollama."""
-        return re.sub(r"^hf:", "hf-", self.model).lower() if self.model.startswith("hf:") else self.model
-
-    @property
     def page_url(self) -> str:
         return self.web_url or f"http://127.0.0.1:{self.web_port}"
 
@@ -482,16 +426,3 @@ class Settings(mail_login.LoginSettings):
 
 def _secrets(values: dict[str, Any]) -> dict[str, str]:
     return {name: value.get_secret_value() for name, value in values.items() if isinstance(value, SecretStr)}
-
-
-def _checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
-    try:
-        parts = urlsplit(url.get_secret_value())
-        located = parts.path if parts.scheme == "unix" else parts.hostname and parts.port != 0
-        bad_database = parts.scheme.startswith("redis") and not re.fullmatch(r"/?\d*", parts.path)
-        valid = parts.scheme in schemes and located and not bad_database
-    except ValueError:
-        valid = False
-    if url and not valid:
-        raise ValueError(f"write it as {example}")
-    return url
