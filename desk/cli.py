@@ -14,6 +14,7 @@ _GROUPS = {
     "reviewing": None,
     "teamwork": None,
     "attachments": None,
+    "articles": None,
     "mail_files": None,
     "teaching": None,
     "reprocessing": None,

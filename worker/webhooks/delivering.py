@@ -13,6 +13,7 @@ from cases.news import News
 from cases.storage.health import keep_pulse, note_pulse
 from cases.storage.store import CaseStore
 from cases.storage.webhooks import LONGEST_WAIT, MOST_OWED, Owed, list_receivers
+from worker.health.page_link import with_page_address
 from worker.setup.settings import Settings
 from worker.webhooks.receivers import Receiver, receivers_of
 
@@ -73,7 +74,7 @@ class Courier:
     def _completed(self, news: News) -> News:
         """Details are read from the case only now, so that no waiting event holds what `forget` must erase."""
         if case_id := news.data.get("id"):
-            news.data["url"] = f"{self._settings.page_url}/cases/{case_id}"
+            news.data["url"] = f"{with_page_address(self._settings, self._store.redis).page_url}/cases/{case_id}"
             if self._settings.webhook_details and (case := self._store.peek(case_id)):
                 news.data["details"] = _details(case, news)
         return news

@@ -17,6 +17,7 @@ from worker.health.alerts.due import Outages, tell_of_cases, tell_of_changes, te
 from worker.health.alerts.memory import Told, load_told, save_told
 from worker.health.channels import audiences
 from worker.health.channels import channels_of as channels_of
+from worker.health.page_link import with_page_address
 from worker.health.status import Report, read_status
 from worker.setup.settings import Settings
 
@@ -63,7 +64,7 @@ class Watch:
         with leased(self._redis, "alerts") as lease:
             if not lease:
                 return
-            waiting, settings = self._needing_person(), self._settings
+            waiting, settings = self._needing_person(), with_page_address(self._settings, self._redis)
             for channel, mailboxes in self._channels.items():
                 unheard = set(settings.mailbox_names) - {mailbox.mailbox_name for mailbox in mailboxes}
                 others = {check.needed_for for check in report.checks if check.mailbox in unheard}
@@ -73,7 +74,7 @@ class Watch:
                 tell_of_cases(send, told, [case for case in waiting if case.mailbox not in unheard], settings, now)
                 for mailbox in mailboxes:
                     untold = changes_from(self._redis, told.changes_of(name := mailbox.mailbox_name) or 0, name)
-                    tell_of_changes(send, told, untold, mailbox, now)
+                    tell_of_changes(send, told, untold, with_page_address(mailbox, self._redis), now)
                 if told != before:
                     save_told(self._redis, channel.id, told)
         if self._failing:
