@@ -61,9 +61,10 @@ def print_cases(cases: list[Case], *, with_mailbox: bool = False) -> None:
     rows = [["ID", "Age", "Status", "Urgency", "Intent", "Subject", "From", "Why"]]
     for case in cases:
         labels = [case.id, age(case.mails[0].received_at), case.status, case.urgency or "-", case.intent or "-"]
-        why = ", ".join(case.holds) or case.ignored_because
+        team = [*(["snoozed"] if case.snoozed_until else []), *([f"for {case.assignee}"] if case.assignee else [])]
+        why = "; ".join(filter(None, [", ".join(case.holds) or case.ignored_because, *team]))
         subject = (f"[{case.mailbox}] " if with_mailbox else "") + (case.mail.subject[:200] or "(no subject)")
-        rows.append([*labels, *map(one_line, (subject, case.mail.sender, why))])
+        rows.append([*labels, *map(one_line, (subject, case.mail.customer or case.mail.sender, why))])
     widths = [max(cell_len(row[place]) for row in rows) for place in range(7)]
     indent = sum(widths[:5]) + 10
     widths[5] = min(widths[5], 45) if wide else max(out.width - indent, 20)

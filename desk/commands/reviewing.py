@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from cases.errors import Refused, SettingsError
+from cases.errors import SettingsError
 from cases.model import Case, Status
 from cases.storage import health
 from cases.storage.snoozed import wake_snoozed
@@ -16,8 +16,12 @@ from desk import terminal, views
 from desk.actions import Reviewer, Sending
 from desk.attaching import LIMIT, read_file
 from desk.commands import Json, Mailbox
+from desk.commands.many import CaseIds, chosen_from, print_results
 from desk.connections import mailbox_named, open_store
 from desk.editor import read_text, reply_in_editor
+from desk.listing import UNASSIGNED, Filters, every_case, find_cases
+from desk.many import Chosen, reject_many
+from desk.many import require_read as require_read
 from desk.review import outcome, review_queue
 from worker.setup.settings_file import load_settings
 
@@ -42,30 +46,69 @@ def at_the_desk() -> Iterator[Reviewer]:
         yield Reviewer(store, settings)
 
 
+def _filter(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, show_default=False)
+
+
 @app.command("list")
 def list_cases(
-    status: Annotated[Status | None, typer.Option(help="Only cases with this status.")] = None,
+    status: Annotated[str | None, _filter("S", f"One of {', '.join(Status)}, snoozed or stuck.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every case.")] = False,
     as_json: Json = False,
     mailbox: Mailbox = None,
+    search: Annotated[str, _filter("WORDS", 'Words, "a phrase", an address, an id or a ticket, in all cases.')] = "",
+    mine: Annotated[bool, typer.Option("--mine", help="Those assigned to you.")] = False,
+    unassigned: Annotated[bool, typer.Option("--unassigned", help="Those assigned to nobody.")] = False,
+    assignee: Annotated[str, _filter("NAME", "Those assigned to this reviewer.")] = "",
+    intent: Annotated[str, _filter("I", "Those with this intent.")] = "",
+    urgency: Annotated[str, _filter("U", "Those with this urgency.")] = "",
+    hold: Annotated[str, _filter("H", "Those held for this reason.")] = "",
+    ticket: Annotated[str, _filter("T", "All cases with this ticket.")] = "",
+    customer: Annotated[str, _filter("ADDRESS", "All cases of this customer.")] = "",
+    since: Annotated[str, _filter("YYYY-MM-DD", "The first day on which a case's first mail came.")] = "",
+    until: Annotated[str, _filter("YYYY-MM-DD", "The last such day.")] = "",
+    limit: Annotated[int | None, typer.Option(min=1, max=100_000, help="Show one page of so many.")] = None,
+    after: Annotated[str, typer.Option(metavar="PLACE", help="Go on where the last page ended.")] = "",
 ) -> None:
-    """List what needs a person, most urgent first."""
+    """List what needs a person, most urgent first, or search all cases."""
     if status and everything:
         raise SettingsError("Give --status or --all, not both.")
-    statuses = [status] if status else list(Status) if everything else []
+    if mine + unassigned + bool(assignee) > 1:
+        raise SettingsError("Give only one of --mine, --unassigned and --assignee.")
     with at_the_desk() as reviewer:
-        cases = reviewer.store.with_status(*statuses) if statuses else reviewer.store.needing_person()
-        several = bool(reviewer.settings.mailboxes) or len({case.mailbox for case in cases}) > 1
-        if wanted := mailbox and mailbox_named(mailbox, reviewer.settings, reviewer.store.redis):
-            cases = [case for case in cases if case.mailbox == wanted]
-        reviewer.shown.forget(*(case for case in cases if case.needs_person))
+        store, settings = reviewer.store, reviewer.settings
+        filters = Filters(
+            status="all" if everything else status or "",
+            intent=intent,
+            urgency=urgency,
+            hold=hold,
+            q=search.strip(),
+            mailbox=mailbox_named(mailbox, settings, store.redis) if mailbox else "",
+            assignee=reviewer.name if mine else UNASSIGNED if unassigned else assignee.strip(),
+            ticket=ticket.strip(),
+            customer=customer.strip(),
+            since=since,
+            until=until,
+        )
+        zone = settings.nearest_to(filters.mailbox).zone
+        if limit or after:
+            page = find_cases(store, filters, after=after, limit=limit or 50, zone=zone)
+        else:
+            page = every_case(store, filters, zone)
+        reviewer.shown.forget(*(case for case in page.cases if case.needs_person))
     if as_json:
-        for case in cases:
+        for case in page.cases:
             terminal.print_json(views.summary(case))
-    elif cases:
-        terminal.print_cases(cases, with_mailbox=several)
+    elif page.cases:
+        several = bool(settings.mailboxes) or len({case.mailbox for case in page.cases}) > 1
+        terminal.print_cases(page.cases, with_mailbox=several)
     else:
-        terminal.say("No such cases." if statuses else "Nothing waits for a person.")
+        terminal.say("No such cases." if filters.given or after else "Nothing waits for a person.")
+    if page.cases and (page.next or page.before):
+        more = f" For the next page, add --after {page.next}" if page.next else ""
+        terminal.warn(f"{page.before + 1:,} to {page.before + len(page.cases):,} of {page.total:,}.{more}")
+    if page.warning:
+        terminal.warn(f"Warning: {page.warning}")
 
 
 @app.command()
@@ -113,14 +156,6 @@ def show(
             for s in steps
         ]
         terminal.print_table(("Run", "Step", "At (UTC)", "Next"), rows)
-
-
-def require_read(reviewer: Reviewer, case: Case) -> None:
-    if reviewer.shown.has_unread_mail(case):
-        raise Refused(
-            f"The customer has written since you read case {case.id}, which is now at revision {case.revision}. "
-            f"Read it again with `triage show {case.id}`."
-        )
 
 
 def act(case_id: str, as_json: bool, action: Callable[[Reviewer, Case], Case], *, closes_unseen: bool = False) -> None:
@@ -215,13 +250,18 @@ def file_bug(case_id: CaseId, revision: Revision = None, as_json: Json = False) 
 
 @app.command()
 def reject(
-    case_id: CaseId,
+    case_ids: CaseIds,
     note: Annotated[str, typer.Option(help="Why, for the audit trail.")] = "",
     revision: Revision = None,
     as_json: Json = False,
 ) -> None:
-    """Close a case and send nothing."""
-    act(case_id, as_json, lambda reviewer, case: reviewer.reject(case, note, revision), closes_unseen=revision is None)
+    """Close cases and send nothing."""
+    if revision is not None and (len(case_ids) > 1 or ":" in case_ids[0]):
+        raise SettingsError("--revision is for one case. Name each case as ID:REVISION instead.")
+    with at_the_desk() as reviewer:
+        chosen = chosen_from(reviewer.store, case_ids)
+        results = reject_many(reviewer, chosen if revision is None else [Chosen(chosen[0].id, revision)], note)
+    print_results(results, as_json, outcome)
 
 
 @app.command()

@@ -1,82 +1,72 @@
-"""The queue, with its filters and its search."""
-
-from dataclasses import asdict, dataclass, fields
-from itertools import islice
-from typing import get_args
+"""The queue: its filters, its search, its pages, and one decision on many of its cases."""
 
 from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
 
-from cases.holds import Hold
-from cases.model import Case, Intent, Status, Urgency
-from cases.storage import health
-from cases.storage.store import CaseStore
-from desk.web.current import desk, just_decided, mailboxes
+from cases.errors import SettingsError
+from desk.listing import CHOICES, UNASSIGNED, Page, find_cases, way_back_to
+from desk.many import Chosen, assign_many, reject_many
+from desk.views import snooze_end
+from desk.web.current import asked_filters, desk, login, mailboxes, reviewer
 
 pages = Blueprint("queue", __name__)
 
-SHOWN = 200
-SEARCHED = 5000  # of the closed cases, the newest
-
-
-@dataclass(frozen=True)
-class Filters:
-    status: str = ""  # empty for what needs a person
-    intent: str = ""
-    urgency: str = ""
-    hold: str = ""
-    q: str = ""
-    mailbox: str = ""
-
-    @classmethod
-    def of_request(cls) -> "Filters":
-        return cls(**{field.name: request.args.get(field.name, "").strip()[:200] for field in fields(cls)})
-
-    @property
-    def given(self) -> dict[str, str]:
-        return {name: value for name, value in asdict(self).items() if value}
-
-    def cases(self, store: CaseStore, most: int) -> list[Case]:
-        ids = self.ids(store) if self.given else store.needing_person_ids(most)
-        return list(islice(filter(self.admits, store.each(ids)), most))
-
-    def ids(self, store: CaseStore) -> list[str]:
-        """In the list's order, before the filters that need the case itself."""
-        statuses = [status for status in Status if self.status in (status, "all")]
-        return store.ids(statuses)[::-1][:SEARCHED] if self.status else store.needing_person_ids()
-
-    def admits(self, case: Case) -> bool:
-        if self.intent not in ("", case.intent) or self.urgency not in ("", case.urgency):
-            return False
-        if (self.hold and self.hold not in case.holds) or self.mailbox not in ("", case.mailbox):
-            return False
-        said = (part for mail in case.mails for part in (mail.sender, mail.sender_name, mail.subject, mail.text))
-        text = " ".join([case.id, case.ticket or "", *said]).casefold() if self.q else ""
-        return all(word in text for word in self.q.casefold().split())
+SHOWN = 50
 
 
 @pages.get("/")
-def queue() -> str:
-    return _rendered("queue.html")
+def queue() -> ResponseReturnValue:
+    return _whole_page()
 
 
 @pages.get("/queue")
-def rows() -> str:
+def rows() -> ResponseReturnValue:
     """The part of the page that updates by itself."""
-    return _rendered("rows.html")
+    listed, problem = _listed()
+    return render_template("rows.html", **listed), 400 if problem else 200
 
 
-def _rendered(template: str) -> str:
-    store, filters = desk().store, Filters.of_request()
-    cases, several = filters.cases(store, SHOWN + 1), mailboxes()
-    return render_template(
-        template,
-        cases=cases[:SHOWN],
-        more=len(cases) > SHOWN,
-        several=several,
-        searched=SEARCHED,
-        filters=filters,
-        choices={"status": ["all", *Status], "intent": get_args(Intent), "urgency": get_args(Urgency), "hold": Hold}
-        | ({"mailbox": several} if several else {}),
-        warnings=health.warnings(store.redis, desk().settings.mailbox_names),
-        decided=just_decided(),
-    )
+@pages.post("/")
+def decide_many() -> ResponseReturnValue:
+    action = request.form.get("action")
+    try:
+        chosen = list(map(Chosen.read, request.form.getlist("case")))
+        if action == "reject":
+            results = reject_many(reviewer(), chosen, request.form.get("note", ""))
+        elif action in ("assign", "take"):
+            results = assign_many(reviewer(), chosen, login().name if action == "take" else request.form.get("to", ""))
+        else:
+            raise SettingsError("Choose whether to assign or to reject them.")
+    except SettingsError as error:
+        return _whole_page(error.plain)
+    return _whole_page(status=409 if results.lost else 200, results=results, rejected=action == "reject")
+
+
+def _whole_page(refusal: str = "", status: int = 200, **more: object) -> ResponseReturnValue:
+    (listed, problem), colleagues = _listed(), desk().accounts.names()
+    choices = {**CHOICES, "assignee": [UNASSIGNED, *colleagues], "mailbox": listed["several"]}
+    views = {
+        "Waiting": {},
+        "Mine": {"assignee": login().name},
+        "Unassigned": {"assignee": UNASSIGNED},
+        **{view.capitalize(): {"status": view} for view in ("snoozed", "stuck", "all")},
+    }
+    shown = {"choices": choices, "views": views, "colleagues": colleagues, "problem": refusal or problem}
+    return render_template("queue.html", **listed, **shown, **more), 400 if refusal or problem else status
+
+
+def _listed() -> tuple[dict[str, object], str]:
+    """`start` names the page. `at` names the case that the reviewer comes back from, and without `start` its page."""
+    store, filters, problem = desk().store, asked_filters(), ""
+    start, here, zone = request.args.get("start", ""), "", desk().settings.nearest_to(filters.mailbox).zone
+    try:
+        if case := store.peek(request.args["at"]) if "at" in request.args else None:
+            its_page, here = way_back_to(store, filters, case, SHOWN, zone)
+            start = request.args.get("start", its_page)
+        page = find_cases(store, filters, after=start, limit=SHOWN, zone=zone)
+        if start and not page.cases:  # the last page has been cleared
+            page = find_cases(store, filters, after=(start := page.previous), limit=SHOWN, zone=zone)
+    except SettingsError as error:
+        page, start, problem = Page([], 0), "", error.plain
+    place = {"page": page, "start": start, "here": here}
+    return {**place, "filters": filters, "several": mailboxes(), "snooze_end": snooze_end}, problem
