@@ -43,23 +43,24 @@ def searched_texts(case: Case) -> list[str]:
 class Wanted:
     """One part of a search: a word, or words in a row, such as a quoted phrase or an address."""
 
+    typed: str
     words: list[str]
-    literally: str = ""
-    start_of_id: str = ""
 
     @classmethod
     def all_of(cls, search: str) -> list[Self]:
         parts = [folded(quoted or bare).strip() for quoted, bare in _PART.findall(search)]
-        return [
-            cls(found, part if _NAME.fullmatch(part) else "", part if _START_OF_ID.fullmatch(part) else "")
-            for part in parts
-            if (found := words(part))
-        ]
+        return [cls(part, found) for part in parts if (found := words(part))]
+
+    @property
+    def start_of_id(self) -> str:
+        return self.typed if _START_OF_ID.fullmatch(self.typed) else ""
 
     def is_in(self, case: Case) -> bool:
         if self.start_of_id and case.id.startswith(self.start_of_id):
             return True
+        texts, typed = searched_texts(case), re.escape(self.typed)
+        as_typed = re.compile(rf"{typed}(?<![a-z0-9]{typed})(?![a-z0-9])")
+        if any(as_typed.search(folded(text)) for text in texts):  # far quicker than taking the texts apart
+            return True
         row = f" {' '.join(self.words)} "
-        return any(
-            self.literally in folded(text) and row in f" {' '.join(words(text))} " for text in searched_texts(case)
-        )
+        return not _NAME.fullmatch(self.typed) and any(row in f" {' '.join(words(text))} " for text in texts)

@@ -10,7 +10,6 @@ import argparse
 import json
 import random
 import re
-import shutil
 import statistics
 import tempfile
 import time
@@ -20,7 +19,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 import httpx
-from playwright.sync_api import sync_playwright
 
 from bench.scale.mails import NAMES
 from cases.events import Happened
@@ -35,7 +33,7 @@ from tests.support.basics import ADDRESS, ROOT
 from tests.support.office import Office
 from tests.support.redis_server import RedisServer
 
-PASSWORD, REQUESTS, LOADS = "correct horse", 41, 11
+PASSWORD, REQUESTS = "correct horse", 61
 SEARCHES = ("c77@x.example", "BUG-1", "account", '"does not"')
 
 
@@ -84,37 +82,39 @@ def open_desk(stack):
     return office.store, client
 
 
-def tab_of(browser, client):
-    context = browser.new_context(base_url=str(client.base_url))
-    context.add_cookies([{"name": n, "value": v, "url": str(client.base_url)} for n, v in client.cookies.items()])
-    return context.new_page()
-
-
-def compared(fetches, paths, runs):
+def compared(clients, path):
     times = [[], []]
-    for _ in range(runs):
-        for fetch, path, seconds in zip(fetches, paths, times, strict=True):
+    for _ in range(REQUESTS):
+        for client, seconds in zip(clients, times, strict=True):
             started = time.perf_counter()
-            fetch(path)
+            client.get(path).raise_for_status()
             seconds.append(time.perf_counter() - started)
     empty, large = (statistics.median(seconds) * 1000 for seconds in times)
-    return f"{empty:.1f} and {large:.1f} ms ({large / empty:.1f} times)"
+    return f"{empty:.1f} ms empty, {large:.1f} ms large: {large / empty:.1f} times"
+
+
+def cpu_of(redis):
+    used = redis.info("cpu")
+    return used["used_cpu_sys"] + used["used_cpu_user"]
 
 
 def report_index(redis, cases):
     """Indexes further cases, to time that alone."""
-    stored, names, pipe = redis.zcard(keys.IDS), list(redis.scan_iter("triage:search:*", 5000)), redis.pipeline()
+    stored, names, pipe = (
+        redis.zcard(keys.IDS),
+        list(redis.scan_iter("triage:search:*", 5000)),
+        redis.pipeline(transaction=False),
+    )
     for name in names:
         pipe.memory_usage(name, samples=1000)
     print(f"The index: {sum(pipe.execute()) / stored / 1000:.1f} KB a case")
-    redis.config_resetstat()
-    started = time.process_time()
+    started, before = time.process_time(), cpu_of(redis)
     for case in cases:
         index_case(pipe, case, None)
     ours = (time.process_time() - started) * 1000 / len(cases)
     pipe.execute()
-    theirs = redis.info("commandstats")["cmdstat_eval"]["usec_per_call"] / 1000
-    print(f"Indexing a case's words: {ours:.2f} ms of our CPU, and {theirs:.2f} ms in Redis")
+    theirs = (cpu_of(redis) - before) * 1000 / len(cases)
+    print(f"Indexing a case's words: {ours:.2f} ms of our CPU, and {theirs:.2f} ms of Redis's")
 
 
 def main():
@@ -127,18 +127,11 @@ def main():
     with ExitStack() as stack:
         (empty, few), (large, many) = open_desk(stack), open_desk(stack)
         last = fill(large, made_cases(rows, given.closed, given.open))
-        browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=shutil.which("chromium"))
-        tabs = [tab_of(browser, client) for client in (few, many)]
-        requests = [lambda path, client=client: client.get(path).raise_for_status() for client in (few, many)]
         for path in ("/", *(f"/?q={quote(search)}" for search in SEARCHES), f"/cases/{last.id}"):
             if last.id in path:  # there is no case to show in a store that is quite empty
                 fill(empty, [last])
             heading = re.search("<h1.*?>(.*?)</h1>", many.get(path).text, re.DOTALL)[1]
-            answer = compared(requests, [path] * 2, REQUESTS)
-            loaded = compared([tab.goto for tab in tabs], [path] * 2, LOADS)
-            for tab in tabs:
-                tab.goto("about:blank")
-            print(f"{path} ({heading[:30]}): answered in {answer}; loaded in Chromium in {loaded}", flush=True)
+            print(f"{path} ({heading[:30]}): {compared((few, many), path)}", flush=True)
         report_index(large.redis, list(made_cases(rows, 1000, 0)))
 
 
