@@ -1,6 +1,7 @@
 """Cases on a terminal. All text passes through `clean`, and never through Rich's markup."""
 
 import json
+import shlex
 import sys
 import textwrap
 from collections.abc import Iterable
@@ -136,6 +137,12 @@ def print_case(case: Case, *, audit: bool = True) -> None:
             print_section(heading, draft.text)
         trail = (f"{_local(e.at)}  {e.by}  {e.kind}{e.detail and ': '}{one_line(e.detail)}" for e in case.events)
         print_section("Audit trail", *trail)
+
+
+def print_other_cases(newest: list[Case], total: int, customer: str) -> None:
+    lines = [f"{c.id}  {_local(c.began_at)}  {c.status}  {one_line(c.mail.subject)[:60]}" for c in newest]
+    lines += [f"All of them: triage list --customer {shlex.quote(customer)}"] if total > len(newest) else []
+    print_section(f"The customer's other cases ({total:,})", *lines)
 
 
 def print_section(title: str, *lines: str) -> None:

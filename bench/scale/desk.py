@@ -100,12 +100,8 @@ def cpu_of(redis):
 
 def report_index(redis, cases):
     """Indexes further cases, to time that alone."""
-    stored, names, pipe = (
-        redis.zcard(keys.IDS),
-        list(redis.scan_iter("triage:search:*", 5000)),
-        redis.pipeline(transaction=False),
-    )
-    for name in names:
+    stored, pipe = redis.zcard(keys.IDS), redis.pipeline(transaction=False)
+    for name in set(redis.scan_iter(f"{keys.PREFIX}search:*", 5000)):
         pipe.memory_usage(name, samples=1000)
     print(f"The index: {sum(pipe.execute()) / stored / 1000:.1f} KB a case")
     started, before = time.process_time(), cpu_of(redis)

@@ -19,7 +19,7 @@ from desk.commands import Json, Mailbox
 from desk.commands.many import CaseIds, chosen_from, print_results
 from desk.connections import mailbox_named, open_store
 from desk.editor import read_text, reply_in_editor
-from desk.listing import UNASSIGNED, Filters, every_case, find_cases
+from desk.listing import UNASSIGNED, Filters, customer_of, every_case, find_cases, other_cases
 from desk.many import Chosen, reject_many
 from desk.many import require_read as require_read
 from desk.review import outcome, review_queue
@@ -123,6 +123,7 @@ def show(
     with at_the_desk() as reviewer:
         case = reviewer.store.find(case_id)
         reviewer.shown.note(case)
+        others = other_cases(reviewer.store, case)
         sources = [reviewer.store.raw_mail(mail.key).decode(errors="replace") for mail in case.mails if raw]
         if original:
             from desk.originals import Originals  # slow to load
@@ -135,12 +136,14 @@ def show(
     if as_json:
         terminal.print_json(
             views.details(case)
+            | {"other_cases": [other.id for other in others.cases]}
             | ({"history": steps} if history else {})
             | ({"raw": sources} if raw else {})
             | ({"originals": list(map(asdict, originals))} if original else {})
         )
         return
     terminal.print_case(case)
+    terminal.print_other_cases(others.cases, others.total, customer_of(case))
     for source in sources:
         terminal.print_section("Original", source)
     for number, whole in enumerate(originals if original else [], 1):

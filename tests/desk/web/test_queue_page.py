@@ -65,7 +65,7 @@ def test_assigning_many_takes_none_from_a_colleague_who_was_first(office, ann):
     office.reviewer("bob").assign(cases[1], "bob")
     answer = ann.post("/", data=hidden_fields(page) | {"action": "take", "case": ticks(page)})
     assert "assigned to bob meanwhile" in answer.text
-    assert [office.store.get(case.id).assignee for case in cases] == ["Ann", "bob"]
+    assert [office.store.get(case.id).assignee for case in cases] == ["ann", "bob"]
     for bad in ({"action": "take"}, {"action": "send", "case": ticks(page)}, {"action": "take", "case": "a:b"}):
         assert ann.post("/", data=hidden_fields(page) | bad).status_code == 400
 
@@ -76,6 +76,7 @@ def test_the_command_pages_searches_and_decides_many(office, triage):
     assert "1 to 2 of 3" in first
     assert [row["id"] for row in triage.json("list", "--after", re.search(r"--after (\S+)", first)[1])] == ids[2:]
     assert [row["id"] for row in triage.json("list", "--search", "muller")] == [closed.id]
+    assert triage.json("show", closed.id)[0]["other_cases"] == ids[::-1]
     triage("assign", ids[0], f"{ids[1]}:1")
     assert [row["id"] for row in triage.json("list", "--mine")] == ids[:2]
     office.store.update(ids[1], lambda case: setattr(case, "revision", 2))
