@@ -9,8 +9,10 @@ from cases.errors import SettingsError
 from cases.storage.reviewers import Reviewers
 from desk import terminal, views
 from desk.commands import Json, print_result
+from desk.commands.many import CaseIds, chosen_from, print_results
 from desk.commands.reviewing import CaseId, Revision, at_the_desk, require_read
 from desk.editor import read_text
+from desk.many import assign_many
 from desk.moments import read_moment
 
 app = typer.Typer()
@@ -18,7 +20,7 @@ app = typer.Typer()
 
 @app.command()
 def assign(
-    case_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Cases' ids, or any unique start of each.")],
+    case_ids: CaseIds,
     to: Annotated[str | None, typer.Option(metavar="NAME", help="Default: you.")] = None,
     nobody: Annotated[bool, typer.Option("--nobody", help="Make them unassigned.")] = False,
     as_json: Json = False,
@@ -27,11 +29,12 @@ def assign(
     if nobody and to is not None:
         raise SettingsError("Give --to or --nobody, not both.")
     with at_the_desk() as reviewer:
-        for seen in list(map(reviewer.store.find, case_ids)):
-            case = reviewer.assign(seen, "" if nobody else reviewer.name if to is None else to)
-            print_result(as_json, views.summary(case), f"Case {case.id} is assigned to {case.assignee or 'nobody'}.")
-        if (logins := Reviewers(reviewer.store.redis).names()) and case.assignee not in ("", reviewer.name, *logins):
-            terminal.warn(f"Warning: {case.assignee} has no login to the page. These have: {', '.join(logins)}.")
+        name = "" if nobody else reviewer.name if to is None else to
+        results = assign_many(reviewer, chosen_from(reviewer.store, case_ids), name)
+        logins = Reviewers(reviewer.store.redis).names()
+    if logins and results.done and (given := results.done[0].assignee) not in ("", reviewer.name, *logins):
+        terminal.warn(f"Warning: {given} has no login to the page. These have: {', '.join(logins)}.")
+    print_results(results, as_json, lambda case: f"Case {case.id} is assigned to {case.assignee or 'nobody'}.")
 
 
 @app.command()

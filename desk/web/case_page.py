@@ -54,7 +54,7 @@ def act(case_id: str) -> ResponseReturnValue:
     if revision is None:
         abort(400, "The form names no revision. Open the case again.")
     stays = action in (*_BESIDE_THE_REPLY, *_BACK_TO_THE_CASE) or "article" in request.form
-    next_case = case if stays else following(store, asked_filters(), case)
+    next_case = case if stays else _following(case)
     try:
         case_form.carry_out(reviewer(), case, revision, action)
     except TriageError as error:
@@ -116,7 +116,7 @@ def render_case(case: Case, problem: str = "", notice: str = "", **more: object)
         undo_seconds=desk().settings.undo_seconds,
         zone_name=datetime.now().astimezone(desk().settings.zone).tzname(),
         filters=asked_filters(),
-        following=_address(following(desk().store, asked_filters(), case)),
+        following=_address(_following(case)),
         problem=problem,
         decided=notice,
         **more,
@@ -133,6 +133,11 @@ class _Notes:
         count = next((n for n, note in enumerate(self._left) if moment and note.at >= moment), len(self._left))
         due, self._left = self._left[:count], self._left[count:]
         return due
+
+
+def _following(case: Case) -> Case | None:
+    filters = asked_filters()
+    return following(desk().store, filters, case, desk().settings.nearest_to(filters.mailbox).zone)
 
 
 def _also_here(case: Case) -> str:

@@ -70,23 +70,6 @@ function showKeys() {
   find("#keys").showModal();
 }
 
-function moveInQueue(step) {
-  const rows = [...document.querySelectorAll(".row")];
-  const place = rows.indexOf(document.activeElement) + step;
-  rows[Math.max(0, Math.min(place, rows.length - 1))]?.focus();
-}
-
-function keepQueueCurrent(rows) {
-  let last = "";
-  every(rows.dataset.seconds, async () => {
-    const html = await (await fetched(rows.dataset.source)).text();
-    if (html === last) return;
-    const focused = rows.contains(document.activeElement) && document.activeElement.id;
-    rows.innerHTML = last = html;
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  });
-}
-
 // Someone who types a sentence with the focus outside its box must not set off a key for each letter.
 let typingUntil = 0;
 
@@ -103,7 +86,6 @@ document.addEventListener("keydown", (event) => {
     return target.nextElementSibling.click();
   }
   if (isField(target) || event.key.length > 1) return;
-  if (!find("#decide") && (event.key === "j" || event.key === "k")) return moveInQueue(event.key === "j" ? 1 : -1);
   const control = keyed().find((element) => element.dataset.key === event.key);
   if (find("#decide") && event.key !== "u" && (event.timeStamp < typingUntil || (!control && event.key !== " "))) {
     typingUntil = event.timeStamp + 1000;
@@ -143,4 +125,3 @@ if (document.body.dataset.reviewer) {
   const weekAgo = Date.now() - 7 * 86400 * 1000;
   dropTypedText((key, typed) => key === decided || typed.at < weekAgo);
 }
-if (find("#rows")) keepQueueCurrent(find("#rows"));

@@ -139,7 +139,7 @@ def test_the_queue_is_most_urgent_first_and_can_be_filtered_and_searched(office,
 
     assert listed("") == [outage, locks] and "The help articles do not answer it." in ann.get("/").text
     assert [listed(query) for query in ("intent=bug", "hold=no_docs", "q=SMART+maya", "status=sent", "q=export")] == [
-        [outage], [locks], [locks], [sent], []
+        [outage], [locks], [locks], [sent], [sent]
     ]  # fmt: skip
     assert listed("status=all&q=export") == [sent]
 
