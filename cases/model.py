@@ -208,6 +208,7 @@ class Case(BaseModel):
     assignee: str = ""
     snoozed_until: float | None = None
 
+    language: str | None = None  # an ISO 639-1 code, once a worker has read the mail
     intent: Intent | None = None
     urgency: Urgency | None = None
     corrected: bool = False  # a reviewer set the intent, so no later pass may change it

@@ -27,6 +27,7 @@ class CaseSummary(BaseModel):
     received_at: datetime
     mail_count: int
     assignee: str | None
+    language: str
     snoozed: bool
     snoozed_until: datetime | None
     reason: str | None = Field(description="Why it was ignored.")
