@@ -25,7 +25,7 @@ from worker.setup.settings import Settings
 def open_docs(settings: Settings, redis: Redis | None = None) -> KnowledgeBase:
     sharing = settings.sharing_articles
     answers = SavedAnswers(redis, sharing) if redis else None
-    return KnowledgeBase(settings.docs, settings.home / "index", Experience(redis, sharing), answers)
+    return KnowledgeBase(settings.articles_folder, settings.home / "index", Experience(redis, sharing), answers)
 
 
 def open_model(settings: Settings) -> Model:
@@ -54,6 +54,10 @@ def _policy(settings: Settings) -> Policy:
     )
 
 
+def _articles(settings: Settings) -> tuple[object, ...]:
+    return settings.docs, settings.docs_url
+
+
 def _lookup(settings: Settings) -> list[object]:
     return [value for name, value in settings if name.startswith("customer") or name in ("hold_tiers", "ca_file")]
 
@@ -76,7 +80,7 @@ class Services:
         if name not in self._by_mailbox:
             settings, own, known = self.settings.of_mailbox(name), copy(self), self._by_mailbox.values()
             own.settings, own.policy = settings, _policy(settings)
-            same_docs = (other.docs for other in known if other.settings.docs == settings.docs)
+            same_docs = (other.docs for other in known if _articles(other.settings) == _articles(settings))
             own.docs = next(same_docs, None) or open_docs(settings, self._redis)
             same_list = (other.customers for other in known if _lookup(other.settings) == _lookup(settings))
             own.customers = next(same_list, None) or open_customers(settings)
