@@ -62,13 +62,15 @@ class KnowledgeBase:
         index_folder: Path,
         voters: ranking.Voters | None = None,
         answers: SavedAnswers | None = None,
+        url: str = "",
     ) -> None:
-        """`voters`: what the team's own answers have taught."""
+        """`voters`: what the team's own answers have taught. `url`: where the folder's articles are published."""
         self.voters = voters
         self._saved = SavedShelf(answers)
         self._folder = folder
         self._index_folder = index_folder
-        self._index = Index(folder or Path(), index_folder)
+        self._url = url
+        self._index = Index(folder or Path(), index_folder, url)
         self._lock = threading.RLock()
         self._follows_edits = True
         self._indexer: Indexer | None = None
@@ -76,7 +78,7 @@ class KnowledgeBase:
     def index_apart(self) -> None:
         """From now on another process indexes, and searches use what is there. They may raise `Indexing`."""
         if self._folder and not self._indexer:
-            self._indexer = Indexer(self._folder, self._index_folder)
+            self._indexer = Indexer(self._folder, self._index_folder, self._url)
 
     def notice_edits(self) -> bool:
         """Whether the index is behind the files. If so, it is being seen to."""

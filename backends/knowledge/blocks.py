@@ -18,6 +18,7 @@ class Unreadable(Exception):
 class Block:
     text: str
     level: int = 0  # of a heading; 0 for anything else
+    anchor: str = ""  # a heading's id on the published page
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Document:
     blocks: list[Block] = field(default_factory=list)
     title: str = ""
     url: str = ""
+    language: str = ""  # as the page or its site declares it, in lower case, such as "de" or "pt-br"
+    original: str = ""  # of a translation: the path that the article has in the site's main language
 
 
 def tidy(text: str, unwrap: bool = True) -> str:

@@ -26,19 +26,20 @@ from backends.knowledge.words import Terms, WordIndex, terms_of
 
 Progress = Callable[[int, int], None]
 
-_VERSION = 8  # raise it when reading, cutting or the schema changes
+_VERSION = 9  # raise it when reading, cutting or the schema changes
 _SAVE_SECONDS = 2
 # Ids are never reused, so their count and their highest tell whether anything changed.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS articles (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, stamp TEXT, title TEXT, url TEXT, problem TEXT,
-    terms BLOB);
+    terms BLOB, language TEXT, original BLOB);
 CREATE TABLE IF NOT EXISTS passages (
-    article INTEGER, place INTEGER, heading TEXT, text TEXT, vector BLOB, PRIMARY KEY (article, place));
+    article INTEGER, place INTEGER, heading TEXT, text TEXT, anchor TEXT, vector BLOB, PRIMARY KEY (article, place));
 """
-_SHELVED = (
-    "SELECT id, path, title, url, terms, count(*) FROM articles JOIN passages ON article = id GROUP BY id ORDER BY id"
-)
+_SHELVED = """
+SELECT id, path, title, url, terms, language, original, count(*)
+FROM articles JOIN passages ON article = id GROUP BY id ORDER BY id
+"""
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Article:
     url: str = ""
     passages: list[Passage] = field(default_factory=list)
     problem: str = ""
+    language: str = ""  # as in `Document`
+    original: str = ""
 
 
 def load_article(folder: Path, path: str) -> Article:
@@ -55,7 +58,7 @@ def load_article(folder: Path, path: str) -> Article:
         document = read(folder / path)
     except Unreadable as error:
         return Article(path, problem=str(error))
-    return Article(path, document.title, document.url, cut(document.blocks))
+    return Article(path, document.title, document.url, cut(document.blocks), "", document.language, document.original)
 
 
 @dataclass(frozen=True)
@@ -83,11 +86,13 @@ class Shelf:
     words: WordIndex
     terms: list[Terms]
     saved: dict[int, Saved] = field(default_factory=dict)  # by place; they follow the articles, and have no ids
+    languages: list[str] = field(default_factory=list)  # declared, or ""; one for each id
+    originals: dict[int, int] = field(default_factory=dict)  # from a translation's place to its original's
 
 
 class Index:
-    def __init__(self, folder: Path, index_folder: Path) -> None:
-        name = hashlib.sha256(os.fsencode(f"{_VERSION} {MODEL} {folder.absolute()}")).hexdigest()[:16]
+    def __init__(self, folder: Path, index_folder: Path, url: str = "") -> None:
+        name = hashlib.sha256(os.fsencode(f"{_VERSION} {MODEL} {folder.absolute()} {url}")).hexdigest()[:16]
         self._folder = folder
         self.path = index_folder / f"docs-{name}.sqlite"
         self._state: tuple[int, ...] = ()
@@ -148,7 +153,7 @@ class Index:
         self._follow(database)
         if self._shelf is None and (rows := database.execute(_SHELVED).fetchall()):
             stored = b"".join(row[0] for row in database.execute("SELECT vector FROM passages ORDER BY article, place"))
-            ids, paths, titles, urls, terms, counts = zip(*rows, strict=True)
+            ids, paths, titles, urls, terms, languages, originals, counts = zip(*rows, strict=True)
             paths, starts = tuple(map(os.fsdecode, paths)), np.cumsum([0, *counts])
             names = list(map(names_of(self._stamps).__getitem__, paths))
             catalogue = Catalogue(list(map(article_names, map(printable, paths), titles, urls)))
@@ -156,7 +161,10 @@ class Index:
             sums = np.add.reduceat(vectors, starts[:-1])
             centres = sums / np.linalg.norm(sums, axis=1, keepdims=True)
             words = [np.frombuffer(stored, np.uint32) for stored in terms]
-            self._shelf = Shelf(list(ids), names, catalogue, vectors, starts, centres, WordIndex(words), words)
+            places = {os.fsencode(path): place for place, path in enumerate(paths)}
+            translated = {place: places[path] for place, path in enumerate(originals) if path in places}
+            ranked = (vectors, starts, centres, WordIndex(words), words)
+            self._shelf = Shelf(list(ids), names, catalogue, *ranked, languages=list(languages), originals=translated)
         return self._shelf
 
 
@@ -177,9 +185,10 @@ def fingerprint(article: Article, saved_text: str | None = None) -> str:
 
 
 def stored_article(database: sqlite3.Connection, article: int) -> Article:
-    path, title, url = database.execute("SELECT path, title, url FROM articles WHERE id = ?", (article,)).fetchone()
-    rows = database.execute("SELECT heading, text FROM passages WHERE article = ? ORDER BY place", (article,))
-    return Article(os.fsdecode(path), title, url, [Passage(*row) for row in rows])
+    found = database.execute("SELECT path, title, url, language, original FROM articles WHERE id = ?", (article,))
+    path, title, url, language, original = found.fetchone()
+    rows = database.execute("SELECT heading, text, anchor FROM passages WHERE article = ? ORDER BY place", (article,))
+    return Article(os.fsdecode(path), title, url, [Passage(*row) for row in rows], "", language, os.fsdecode(original))
 
 
 def stored_problems(database: sqlite3.Connection) -> dict[str, str]:
@@ -199,7 +208,8 @@ def _store(database: sqlite3.Connection, batch: list[tuple[Article, list[bytes]]
                 continue
             terms = terms_of("\n".join(passage.searched(article.title) for passage in article.passages))
             row = (path, stamps[article.path], article.title, article.url, article.problem, terms.tobytes())
-            new = database.execute("INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+            tongue = (article.language, os.fsencode(article.original))
+            new = database.execute("INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row + tongue).lastrowid
             for place, (passage, vector) in enumerate(zip(article.passages, vectors, strict=True)):
-                values = (new, place, passage.heading, passage.text, vector)
-                database.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", values)
+                values = (new, place, passage.heading, passage.text, passage.anchor, vector)
+                database.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", values)

@@ -23,9 +23,10 @@ class Indexing(Transient):
 
 
 class Indexer:
-    def __init__(self, folder: Path, index_folder: Path) -> None:
-        self._command = [sys.executable, "-P", "-m", __name__, str(folder.absolute()), str(index_folder.absolute())]
-        self._mark = Path(f"{Index(folder, index_folder).path}.indexer")
+    def __init__(self, folder: Path, index_folder: Path, url: str = "") -> None:
+        folders = [str(folder.absolute()), str(index_folder.absolute())]
+        self._command = [sys.executable, "-P", "-m", __name__, *folders, url]
+        self._mark = Path(f"{Index(folder, index_folder, url).path}.indexer")
         self._process: subprocess.Popen[bytes] | None = None
 
     def keep_running(self) -> bool:
@@ -50,8 +51,8 @@ class Indexer:
             self._process = None
 
 
-def main(folder: Path, index_folder: Path) -> None:
-    index, stamps = Index(folder, index_folder), scan(folder).stamps
+def main(folder: Path, index_folder: Path, url: str = "") -> None:
+    index, stamps = Index(folder, index_folder, url), scan(folder).stamps
     with index.open() as database:
         if was_ever_whole(database) and len(index.stale(database, stamps)) > _FEW:  # or else mail is waiting for us
             os.nice(_NICENESS)
@@ -59,4 +60,4 @@ def main(folder: Path, index_folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:])

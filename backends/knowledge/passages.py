@@ -18,6 +18,7 @@ _LINK = re.compile(r"[(\[]?https?://\S+")
 class Passage:
     heading: str
     text: str
+    anchor: str = ""  # of the nearest heading above it that has one
 
     def searched(self, title: str) -> str:
         """What the encoders read: a passage often names its subject only in the headings above it."""
@@ -33,7 +34,8 @@ def cut(blocks: list[Block]) -> list[Passage]:
             section.append(block.text)
             continue
         heading = " > ".join(above.text for above in trail)[-200:]
-        passages += [Passage(heading, text) for text in _pack("\n".join(section))]
+        anchor = next((above.anchor for above in reversed(trail) if above.anchor), "")
+        passages += [Passage(heading, text, anchor) for text in _pack("\n".join(section))]
         trail, section = [*(above for above in trail if above.level < block.level), block], []
     return passages or [Passage("", text) for text in _pack("\n".join(block.text for block in blocks))]
 
