@@ -121,6 +121,7 @@ class Source(BaseModel):
     title: str
     text: str
     url: str = ""
+    language: str = ""  # of the article, as an ISO 639-1 code
 
 
 class Request(BaseModel):
