@@ -29,6 +29,6 @@ def _articles(settings: Settings) -> list[str] | None:
     from backends.knowledge.index import names_of
 
     try:
-        return list(names_of(scan(settings.docs).stamps).values()) if settings.docs else None
+        return list(names_of(scan(folder).stamps).values()) if (folder := settings.articles_folder) else None
     except NeedsPerson:
         return None

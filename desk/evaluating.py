@@ -62,8 +62,8 @@ def _judged(row: Row, services: Services, use_model: bool) -> Result:
 
 
 def evaluate_search(path: Path, settings: Settings, *, as_json: bool) -> None:
-    if settings.docs is None:
-        raise SettingsError("TRIAGE_DOCS is not set. Name the folder of help articles to search.")
+    if settings.articles_folder is None:
+        raise SettingsError("TRIAGE_DOCS is not set. Name the folder of help articles, or set TRIAGE_DOCS_URL.")
     rows = read_rows(path, "question")
     labels = [row.texts("articles", separator=r"[,;\n|]") for row in rows]
 

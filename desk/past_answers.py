@@ -95,7 +95,7 @@ def learn_from_mail(redis: Redis, settings: Settings, archive: Archive, since: d
 
 def learn_answers(redis: Redis, settings: Settings, exchanges: Iterable[Exchange | Skip], total: int) -> Tally:
     settings.check_paths()
-    if not settings.docs:
+    if not settings.articles_folder:
         warn("TRIAGE_DOCS is not set, so only the answers' links are kept. They count once there are articles.")
     with progress_bar(MofNCompleteColumn()) as bar:
         docs, indexing = open_docs(settings, redis), bar.add_task("Reading the articles", total=None)

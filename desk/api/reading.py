@@ -79,6 +79,6 @@ def report(call: Call, query: Days) -> dict[str, Any]:
     mailbox, redis = call.mailbox(query.mailbox), call.store.redis
     period = period_of(call.settings, query.since, query.until, mailbox)
     own = call.settings.nearest_to(mailbox)
-    docs = current_app.extensions.setdefault(f"docs {own.docs}", docs_on_demand(own, redis))
+    docs = current_app.extensions.setdefault(f"docs {own.mailbox_name}", docs_on_demand(own, redis))
     sections = report_on(call.store, call.settings, period, docs, mailbox)
     return {"since": period.since.isoformat(), "until": period.until.isoformat(), "rows": as_rows(sections)}

@@ -48,7 +48,7 @@ def backtest(
         # All of it, since the mail before --since is learned from.
         archive = stack.enter_context(open_archive(settings, paths or [], sent or [], None, report.note))
         check_output(output)
-        if not settings.docs:
+        if not settings.articles_folder:
             report.note("TRIAGE_DOCS is not set, so no question can be answered from an article.")
         services = stack.enter_context(offline_services(settings))
         finished = _run(stack.enter_context(Backtest(services, archive, report.note)), report, day, limit, as_json)

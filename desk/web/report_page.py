@@ -81,5 +81,7 @@ def comparisons(case: Case) -> list[Comparison]:
 
 def _docs(mailbox: str) -> OpenDocs:
     settings = desk().settings.nearest_to(mailbox)
-    kept = current_app.extensions.setdefault(f"docs {settings.docs}", docs_on_demand(settings, desk().store.redis))
+    kept = current_app.extensions.setdefault(
+        f"docs {settings.mailbox_name}", docs_on_demand(settings, desk().store.redis)
+    )
     return cast(OpenDocs, kept)

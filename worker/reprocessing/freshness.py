@@ -21,8 +21,9 @@ def last_change(redis: Redis, settings: Settings) -> float:
     seen = keys.of_mailbox(keys.REPROCESSING_SEEN, settings.mailbox_name)
     known, changed_at = cast(list[bytes | None], redis.hmget(seen, ["fingerprint", "changed_at"]))
     with suppress(NeedsPerson, OSError):  # docs that cannot be read have not changed
-        stamps = tuple(sorted(scan(settings.docs).stamps.items())) if settings.docs else ()
-        contents, written_at = _contents(settings.docs or Path(), stamps)
+        folder = settings.articles_folder
+        stamps = tuple(sorted(scan(folder).stamps.items())) if folder else ()
+        contents, written_at = _contents(folder or Path(), stamps)
         fingerprint = f"{settings.model} {contents} {SavedAnswers(redis).version().decode()}".strip().encode()
         if fingerprint != known or float(changed_at or 0) > time.time():  # or the clock stepped back
             moment = time.time() if known else min(written_at, time.time())

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from cases.errors import SettingsError
 from cases.model import FIRST_MAILBOX
+from worker.setup.docs_settings import DocsSettings
 from worker.setup.mail_login import LoginSettings, located
 
 # The rest belong to the daemon, the desk or the bug tracker, of which there is one.
@@ -17,7 +18,7 @@ OWN = {
     *LoginSettings.model_fields,
     *("address", "name", "aliases", "mode", "earned_target", "earned_confidence", "spot_check_share"),
     *("signature", "automatic_notice", "bug_acknowledgement", "feature_acknowledgement", "fixed_notice"),
-    *("receipt", "tone", "guidance", "docs", "draft_passages", "consult_model", "rephrase_searches"),
+    *("receipt", "tone", "guidance", "docs", "docs_url", "draft_passages", "consult_model", "rephrase_searches"),
     *("customers_file", "customers_url", "customers_token", "customer_fields", "hold_tiers"),
     *("hold_senders", "hold_domains", "hold_phrases", "holds_off"),
     *("form_senders", "trusted_mail_servers", "colleagues", "not_colleagues"),
@@ -65,6 +66,8 @@ def checked(tables: Tables, first: dict[str, Any], validate: Callable[[dict[str,
                     f"[mailboxes.{name}] has the same {setting} as the mailbox {other}. Give it its own."
                 )
         result[name] = {setting: getattr(settings, setting) for setting in table}
+        assert isinstance(settings, DocsSettings) and isinstance(inherited, DocsSettings)
+        result[name] |= settings.other_half(inherited, table)
     return result
 
 

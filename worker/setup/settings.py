@@ -326,7 +326,8 @@ class Settings(mail_login.LoginSettings, ModelSettings, DocsSettings, WordingSet
     @property
     def sharing_articles(self) -> frozenset[str]:
         """The mailboxes that have this one's articles. They share saved answers and lessons; another brand must not."""
-        return frozenset(box.mailbox_name for box in self.each_mailbox() if box.docs == self.docs)
+        folder = self.articles_folder
+        return frozenset(box.mailbox_name for box in self.each_mailbox() if box.articles_folder == folder)
 
     @property
     def all_in_shadow(self) -> bool:
