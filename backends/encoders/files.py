@@ -11,16 +11,19 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+from backends.encoders import pieces
 from backends.encoders.word_table import take_out_of_model
 from cases.errors import NeedsPerson
 from cases.holds import Hold
 
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Thresholds were set on these very weights, and a repository's main branch may change under its name.
 REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 _READY_MADE = "onnx/model_quantized.onnx"
 
@@ -59,7 +62,8 @@ def _fetch(repository: str, folder: Path) -> None:
     download = partial(hf_hub_download, repository, revision=REVISIONS.get(repository))
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         (made := Path(scratch) / "encoder").mkdir()
-        shutil.copyfile(download("tokenizer.json"), made / "tokenizer.json")
+        tokenizer = pieces.FILE if repository == MULTILINGUAL else "tokenizer.json"
+        shutil.copyfile(download(tokenizer), made / tokenizer)
         if repository.startswith("Xenova/"):
             shutil.copyfile(download(_READY_MADE), made / "model.onnx")
         else:

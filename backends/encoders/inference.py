@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.encoders import word_table
+from backends.encoders import files, pieces, word_table
 from backends.encoders.files import encoder_folder
 
 Vectors = NDArray[np.float32]
@@ -23,6 +23,8 @@ RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"  # one logit: how well the pass
 ENTAILER = "cross-encoder/nli-MiniLM2-L6-H768"  # logits of contradiction, entailment and neutral
 E5 = "intfloat/e5-small-v2"  # a second embedder, for the classifier and the holds
 IN_USE = (EMBEDDER, RERANKER, ENTAILER, E5)
+# Puts some fifty languages in one space. It is fetched and loaded only for a text that is not in English.
+MULTILINGUAL = files.MULTILINGUAL
 
 
 _Tokens = tuple[tuple[int, ...], tuple[int, ...]]  # their ids, and which of a pair of texts each is from
@@ -37,7 +39,9 @@ class _Encoder:
         import onnxruntime
 
         folder = encoder_folder(repository)
-        self._tokenizer = _tokenizer(folder / "tokenizer.json")
+        self._tokenizer: Any = (
+            pieces.Pieces(folder) if repository == MULTILINGUAL else _tokenizer(folder / "tokenizer.json")
+        )
         self._words = word_table.WordTable(folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = _threads()
@@ -55,6 +59,9 @@ class _Encoder:
 
         # Cut before tokenising too: no token is longer than this, and a mail can have megabytes.
         first, second = first[: max_tokens * 16], second and second[: max_tokens * 16]
+        if isinstance(self._tokenizer, pieces.Pieces):
+            ids = self._tokenizer.ids(first, max_tokens)
+            return ids, (0,) * len(ids)
         encoding = self._tokenizer.encode(
             first if second is None else (first, second), truncation=Truncation(max_tokens)
         )
