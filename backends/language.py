@@ -1,10 +1,13 @@
 """Which language a text is in. CLD2 does the work: it is offline, loads at once and takes about 6 MB."""
 
 import re
+from collections.abc import Iterable
+from itertools import chain
 
 import pycld2
 
 _MAX_CHARACTERS = 20_000
+_OPENING = 2000
 _MIN_WORDS = 3
 _PUNCTUATION = "\"'()[]<>*_.,;:!?¿¡«»„“”‘’…"
 _NOT_PROSE = re.compile(r"[\d/\\@_={}<>:.]|[a-z][A-Z]")
@@ -31,6 +34,14 @@ def detect_language(text: str) -> str | None:
     if code != "en" and not other_script and _could_be_english(words, code):
         return None
     return str(_OLD_CODES.get(code, code))
+
+
+def language_of(mails: Iterable[tuple[str, str]]) -> str | None:
+    """Of a conversation's subjects and texts, oldest first. A mail that is too short to tell changes nothing."""
+    newest_first = [(subject, text[:_OPENING]) for subject, text in mails][::-1]
+    # A subject is often ours, or a form's, so it counts only where no text tells.
+    texts = chain((text for _, text in newest_first), (f"{subject}\n{text}" for subject, text in newest_first))
+    return next(filter(None, map(detect_language, texts)), None)
 
 
 def _prose_words(text: str) -> list[str]:

@@ -8,13 +8,17 @@ from itertools import pairwise
 _WRAPPED_FROM = 45  # characters; a shorter line was ended by its writer, not by a mail program
 _ABBREVIATIONS = ("e.g.", "i.e.", "a.m.", "p.m.", "U.S.", "vs.", "Mr.", "Mrs.", "Ms.", "Dr.")
 _NO_ABBREVIATION = "".join(rf"(?<!\b{re.escape(word)})" for word in _ABBREVIATIONS)
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
 _END = re.compile(
-    rf"[.!?]{_NO_ABBREVIATION}(?<!: \d\.)(?=\s)|[.!?][\"”)](?=\s+[^\sa-z])|[。！？]|\n(?=\n)"
+    rf"[.!?]{_NO_ABBREVIATION}(?<!: \d\.)(?=\s)|[.!?][\"”)](?=\s+[^\sa-z])|[。！？।؟۔]|\n(?=\n)"
+    # Chinese and Japanese have no space after a sentence, and `tidy` makes their marks narrow.
+    rf"|[!?](?=[{_CJK}])|(?<=[{_CJK}])\.(?=[{_CJK}])"
     # Exports lose the space between paragraphs. An ordinary word on one side tells that from a name like System.Data.
     r"|(?<![\w.])[a-z]{2,}[.!?](?=[A-Z][a-z]*[ ,:])"
     r"|(?<=[\w)])[.!?]"
     r"(?=(?:To|Once|If|The|You|Your|This|In|For|When|After|Before|Click|Learn|Notes?|Tip|Important)[ :])"
 )
+_WRAPPED_CJK = re.compile(rf".{{20}}[{_CJK}、,]$")  # its letters are twice as wide
 _LIST_NUMBER = re.compile(r"\s{0,9}\d{1,2}\.")
 _APOSTROPHES = str.maketrans("’‘`´", "''''")
 
@@ -43,7 +47,8 @@ def paragraphs(text: str) -> Iterator[str]:
 
 
 def _continues(previous: str, line: str) -> bool:
-    return not line.startswith(("- ", "* ", "• ")) and (len(previous) >= _WRAPPED_FROM or line[0].islower())
+    wrapped = len(previous) >= _WRAPPED_FROM or bool(line[0] > "\u2fff" and _WRAPPED_CJK.search(previous))
+    return not line.startswith(("- ", "* ", "• ")) and (wrapped or line[0].islower())
 
 
 def sentence_starts(text: str) -> list[int]:

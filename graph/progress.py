@@ -8,6 +8,7 @@ from graph.state import State, model_failed
 
 
 def record_labels(case: Case, state: State) -> None:
+    case.language = state.get("language") or case.language
     if "intent" in state:
         before = (case.intent, case.urgency)
         case.label(state["intent"], state["urgency"])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from langgraph.runtime import Runtime
 
 from backends.encoders.inference import embed
-from backends.language import detect_language
+from backends.language import language_of
 from basics.sentences import sentences, tidy
 from basics.text import one_line
 from cases.conversation import is_colleagues
@@ -21,6 +21,7 @@ from judgement.requests import split_requests
 from judgement.said import Said, what_was_said, why_no_request
 
 MAX_REQUESTS = 5
+_SHORT_BYTES = 40
 _NOTE_IS_ABOUT = 0.3  # similarity
 
 
@@ -47,7 +48,7 @@ def read(state: State, runtime: Runtime[Context]) -> State:
     return {
         "subject": subject,
         "text": text,
-        "language": detect_language(text),
+        "language": _language(case, subject, text),
         "customer_name": case.mail.sender_name,
         "addresses": sorted({address for mail in mails for address in (mail.sender, mail.reply_to) if address}),
         "corrected_intent": case.intent if case.corrected else None,
@@ -59,6 +60,14 @@ def read(state: State, runtime: Runtime[Context]) -> State:
         "customer_missing": "",
         "holds": holds,
     }
+
+
+def _language(case: Case, subject: str, text: str) -> str | None:
+    """A short follow-up keeps its case's, even if it is a "thanks a lot" in English."""
+    if case.language not in (None, "en") and len(case.mails) > 1 and len(text.encode()) < _SHORT_BYTES:
+        return case.language
+    earlier = [(mail.subject, mail.text) for mail in case.mails[:-1] if not is_colleagues(mail)]
+    return language_of([*earlier, (subject, text)])
 
 
 def _holds_of(mail: Mail, said: Said) -> dict[str, str]:

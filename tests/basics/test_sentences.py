@@ -16,6 +16,9 @@ from basics.sentences import sentences
         "Import System.Data from example.com first.",
         "A wrapped\nline|\n\nAnother paragraph",
         "壊れた。|助けて。",
+        "怎么办?|账号被盗了!|请打开 文件.pdf",
+        "खाता नहीं खुल रहा।| मदद करें।",
+        "أين ملفاتي؟| ساعدوني",
     ],
 )
 def test_text_is_cut_at_the_bars(cut):
