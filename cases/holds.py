@@ -49,7 +49,11 @@ class Hold(StrEnum):
     SAFETY = "safety", "It speaks of danger or distress.", _SECRET | _ALARM
     UPSET = "upset", "The customer is angry, or asks for a person.", Trait.SENSITIVE | _OPTIONAL
     INSTRUCTIONS = "instructions", "It holds instructions aimed at the assistant."
-    LANGUAGE = "language", "It is in a language that the classifier is not known to handle.", Trait.CONFIDENTIAL
+    LANGUAGE = (
+        "language",
+        "It is in a language that you have not listed in `languages`, or that we cannot judge.",
+        Trait.CONFIDENTIAL,
+    )
     OWN_RULE = "own_rule", "One of your own rules holds it.", Trait.CONFIDENTIAL
     UNSURE = "unsure", "We are not sure enough what it is about.", _DOUBT | _LABELS
     NO_REQUEST = "no_request", "It seems to ask nothing of us.", _DOUBT

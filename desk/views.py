@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from backends.language import language_of
 from cases.holds import explain
 from cases.model import UNTIL_THEY_WRITE, Case, Draft
 
@@ -17,6 +18,7 @@ def summary(case: Case) -> dict[str, Any]:
         "subject": case.mail.subject,
         "intent": case.intent,
         "urgency": case.urgency,
+        "language": language(case),
         "holds": list(case.holds),
         "ticket": case.ticket,
         "received_at": case.mails[0].received_at.isoformat(),
@@ -43,6 +45,11 @@ def details(case: Case) -> dict[str, Any]:
         "faults": list(case.faults),
         "fault_details": case.faults,
     }
+
+
+def language(case: Case) -> str:
+    """Also of a case that no worker has read. Mail that is too short to tell is handled as English."""
+    return case.language or language_of((mail.subject, mail.text) for mail in case.mails) or "en"
 
 
 def snooze_end(case: Case) -> datetime | None:

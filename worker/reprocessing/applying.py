@@ -67,7 +67,7 @@ def _merged(seen: Case, rerun: Case, *, may_release: bool) -> tuple[Case, bool]:
     case = seen.model_copy(deep=True)
     if rerun.intent and rerun.urgency:
         case.label(rerun.intent, rerun.urgency)
-        case.topic, case.summary = rerun.topic, rerun.summary
+        case.topic, case.summary, case.language = rerun.topic, rerun.summary, rerun.language
     if rerun.suggestions:
         case.suggestions, case.confidence = rerun.suggestions, rerun.confidence
     if not poorer:
