@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cases.storage import keys
 from cases.storage.format import require_format
+from cases.storage.lookup import unindexed
 from cases.storage.packing import pack
 from cases.storage.store import CaseStore
 from tests.support.redis_server import RedisServer
@@ -26,6 +27,7 @@ def fill(redis, count, parked):
             ids = {f"{number:010x}": number for number in numbers[start : start + 1000]}
             copies = {keys.case(id_): document.replace(case["id"], id_).encode() for id_ in ids}
             redis.mset({key: copy if is_open else pack(copy) for key, copy in copies.items()})
+            redis.zadd(keys.IDS, dict.fromkeys(ids, 0))
             redis.zadd(keys.status(case["status"]), ids)
             redis.zadd(keys.NEEDS_PERSON if is_open else keys.CLOSED, ids)
     redis.set(keys.FORMAT, 1)
@@ -45,6 +47,8 @@ def main():
         seconds, cpu = time.monotonic() - started, time.process_time() - cpu
         migrated = sum(map(bool, CaseStore(redis.client).stamps().values()))
         print(f"{given.cases} cases, {migrated} open ones rewritten: {seconds:.1f} s ({cpu:.1f} s of our own CPU)")
+        redis_cpu = redis.client.info("commandstats")["cmdstat_eval"]["usec"] / 1e6
+        print(f"The search index took {redis_cpu:.1f} s in Redis; {unindexed(redis.client)} cases are left for later")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""What a closed case of a 4 KB mail takes of Redis's memory, on each saver.
+"""What a closed case of a 4 KB mail takes of Redis's memory, on each saver, besides its part of the search index.
 
 The mail is a question and 4 KB of random words, which compress worse than prose. It is parked, drafted and approved.
+The index's fixed part would swamp so few cases, so `bench.scale.desk` measures the index on a large store.
 
 python -m bench.scale.size
 """
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from cases.conversation import confirm_sent
+from cases.storage import keys
 from embedded import sample
 from tests.support.basics import ADDRESS, QUESTION, make_mail
 from tests.support.office import Office
@@ -33,6 +35,7 @@ def close_a_case(office, number):
 
 
 def used(redis):
+    redis.delete(*redis.keys(f"{keys.PREFIX}search:*"))
     memory = redis.info("memory")
     return memory["used_memory"] - memory["mem_clients_normal"] - memory["mem_aof_buffer"]
 
