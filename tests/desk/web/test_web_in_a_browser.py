@@ -1,62 +1,13 @@
 """The page in real Chromium."""
 
-import shutil
+from playwright.sync_api import expect
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
-
-from cases.storage.reviewers import Reviewers
-from desk.web.app import serving
-from tests.support.basics import BILLING, OUTAGE, UNDOCUMENTED, lacking, make_mail, text_of
-
-PASSWORD = "correct horse"
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or lacking("Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser, office):
-    """Logs in by keyboard. The test fails on a script error, a blocked resource or a request to another place."""
-    Reviewers(office.redis).add("ann", PASSWORD)
-    contexts, faults = [], []
-
-    def log_in(path="", **device):
-        contexts.append(browser.new_context(base_url=address, **device))
-        page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
-        page.goto(path)
-        expect(page.get_by_label("Name")).to_be_focused()
-        page.keyboard.type("ann")
-        page.keyboard.press("Tab")
-        page.keyboard.type(f"{PASSWORD}\n")
-        page.get_by_text("Log out ann").wait_for()
-        page.wait_for_load_state()
-        return page
-
-    with serving(office.store, office.settings, "127.0.0.1", 0) as address:
-        yield log_in
-        for context in contexts:
-            context.close()
-    assert faults == []
-
-
-def read(page, subject):
-    expect(page.locator("h1")).to_have_text(subject)
-    page.wait_for_load_state()
-    page.wait_for_timeout(750)  # for so long a new case ignores the keys that send
+from tests.support.basics import BILLING, OUTAGE, UNDOCUMENTED, make_mail, text_of
+from tests.support.browser import read
 
 
 def test_the_queue_is_cleared_by_keyboard_alone(office, visit, smtp):
+    office.restart(undo_seconds=0.01)
     outage, billing, locks = (office.handle(make_mail(content)) for content in (OUTAGE, BILLING, UNDOCUMENTED))
     page = visit()
     page.keyboard.type("j\n")
