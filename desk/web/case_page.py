@@ -14,10 +14,11 @@ from cases.events import Happened
 from cases.model import CLOSED, SENDING_BACK, Case, Event, Intent
 from cases.storage.viewers import forget_viewer, note_viewer, viewers, who_is_here
 from desk.actions import MAX_INTERNAL_NOTE
-from desk.listing import following
+from desk.listing import customer_of, following, other_cases
 from desk.views import customer_fields, earlier_drafts, snooze_end
 from desk.web import case_form, marking
 from desk.web.article_search import searched
+from desk.web.attaching import form_files
 from desk.web.current import asked_filters, current_settings, desk, login, reviewer
 from desk.web.outcome import remember_reply, why_it_waits
 from judgement.draft_check import FAULTS
@@ -77,7 +78,8 @@ def act(case_id: str) -> ResponseReturnValue:
 def _go_on_writing(case: Case, action: str) -> ResponseReturnValue:
     # The page comes back with a new stamp, so a change must not slip in unannounced.
     changed = "The case changed meanwhile. Read it again." if case_form.has_changed(case) else ""
-    unsaved = case_form.own_words() or "to_all" in request.form or (action != "note" and request.form.get("internal"))
+    chosen = "to_all" in request.form or any(form_files().values())
+    unsaved = case_form.own_words() or chosen or (action != "note" and request.form.get("internal"))
     if action not in ("correct", "search") and not changed and not unsaved:
         return redirect(_address(case) + ("#notes" if action == "note" else ""), 303)
     notice = f"The intent is now {case.intent}." if action == "correct" else ""
@@ -110,6 +112,8 @@ def render_case(case: Case, problem: str = "", notice: str = "", **more: object)
         fault_meanings=FAULTS,
         tickets=BugRecords(desk().store.redis).of_tickets(case.tickets),
         customer=customer_fields(case),
+        others=other_cases(desk().store, case),
+        customer_address=customer_of(case),
         intents=get_args(Intent),
         can_send=current_settings().nearest_to(case.mailbox).mode != "shadow",
         can_look_up=bool(own.customers_file or own.customers_url),

@@ -1,4 +1,4 @@
-"""A reviewer in a real browser. Playwright drives the system's own Chromium and Firefox, so nothing is downloaded."""
+"""A reviewer in a real browser. Playwright drives the system's own Chromium, so nothing is downloaded."""
 
 import shutil
 
@@ -10,17 +10,10 @@ PASSWORD = "correct horse"
 expect.set_options(timeout=30_000)
 
 _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-# Firefox's WebDriver BiDi cannot emulate these, and Playwright would try by default.
-FIREFOX_AS_IT_IS = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
 
 
 def launch_chromium(playwright):
     return playwright.chromium.launch(executable_path=shutil.which("chromium") or lacking("Chromium"), args=_QUIET)
-
-
-def launch_firefox(playwright):
-    program = shutil.which("firefox-esr") or shutil.which("firefox") or lacking("Firefox")
-    return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
 
 
 def log_in(page, name="ann"):

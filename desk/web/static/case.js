@@ -42,6 +42,8 @@
     // A double press or click must not decide the next case, which nobody has read yet.
     const isHarmless = name === "assign" || ["undo", "note", "assign", "end_snooze", "reopen"].includes(value);
     if (submitted || (!isHarmless && performance.now() - opened.at < 700)) return event.preventDefault();
+    // A form far past the limit is cut off unread, so the server could not say what is wrong.
+    if (form.elements.files && !form.elements.files.reportValidity()) return event.preventDefault();
     submitted = true;
     if (name === "article" || ["redraft", "provide", "file"].includes(value)) typedText.giveWayToNewDraft();
   });

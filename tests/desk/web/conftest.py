@@ -10,19 +10,14 @@ from tests.support.browser import PASSWORD, launch_chromium, log_in
 
 
 @pytest.fixture(scope="module")
-def playwright():
-    """No longer than a module, since its event loop stands in the way of `asyncio.run`."""
-    with sync_playwright() as driver:
-        yield driver
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
-    return launch_chromium(playwright)
+def browser():
+    """No longer than a module, since Playwright's event loop stands in the way of `asyncio.run`."""
+    with sync_playwright() as playwright:
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture
-def visit(request, office):
+def visit(browser, office):
     """Logs in by keyboard. The test fails on a script error, a blocked resource or a request to another place."""
     faults = []
 
@@ -30,11 +25,10 @@ def visit(request, office):
     def serve():  # only at the first visit, so that a test can change the settings before
         return opened.enter_context(serving(office.store, office.settings, "127.0.0.1", 0))
 
-    def open_page(path="", name="ann", browser=None, **device):
+    def open_page(path="", name="ann", **device):
         address = serve()
         if name not in (accounts := Reviewers(office.redis)).names():
             accounts.add(name, PASSWORD)
-        browser = browser or request.getfixturevalue("browser")
         page = opened.enter_context(browser.new_context(base_url=address, **device)).new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog))

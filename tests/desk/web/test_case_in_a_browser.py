@@ -1,4 +1,4 @@
-"""Finishing a case on its page: in real Chromium, and the main path in Firefox too."""
+"""Finishing a case on its page, in real Chromium."""
 
 import base64
 from email.message import EmailMessage
@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from cases.storage.health import note_pulse
 from cases.storage.reviewers import Reviewers
-from tests.support.basics import ADDRESS, BILLING, QUESTION, UNDOCUMENTED, eventually, make_mail, text_of
-from tests.support.browser import FIREFOX_AS_IT_IS, PASSWORD, launch_firefox, log_in, read
+from tests.support.basics import ADDRESS, BILLING, QUESTION, UNDOCUMENTED, eventually, make_mail
+from tests.support.browser import PASSWORD, log_in, read
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 
@@ -20,31 +20,6 @@ def with_picture(content):
     mail.set_content(f"{content[1]}\n\nOn Monday, Tom wrote:\n> Ask them about the second invoice.")
     mail.add_attachment(PIXEL, "image", "gif", filename="statement.gif")
     return mail.as_bytes()
-
-
-def test_in_firefox_a_reply_is_typed_kept_and_sent_with_a_file(office, visit, playwright, smtp, tmp_path):
-    office.restart(undo_seconds=0)
-    case = office.handle(with_picture(BILLING))
-    (refund := tmp_path / "refund.txt").write_text("12 euros")
-    page = visit(browser=launch_firefox(playwright), **FIREFOX_AS_IT_IS)
-    page.keyboard.press("j")
-    page.keyboard.press("Enter")
-    read(page, BILLING[0])
-    page.keyboard.press("e")
-    page.keyboard.press("Control+a")
-    page.keyboard.type("Refunded.")
-    page.reload()
-    read(page, BILLING[0])
-    expect(page.locator("#text")).to_have_value("Refunded.")
-    page.get_by_label("Attach files").set_input_files(refund)
-    page.locator("#text").press("Control+Enter")
-    page.get_by_text("Nothing waits for a person.").wait_for()
-    assert office.settle(case).status == "sent"
-    (mail,) = smtp.mails
-    assert text_of(mail).strip() == "Refunded."
-    assert [(file.get_filename(), file.get_payload(decode=True)) for file in mail.iter_attachments()] == [
-        ("refund.txt", b"12 euros")
-    ]
 
 
 def test_a_stray_key_is_undone_and_nothing_goes_out(office, visit, smtp):

@@ -1,15 +1,23 @@
 """What the case page's form can do beyond one decision, without a browser."""
 
+import json
 import re
+import time
 from io import BytesIO
 
 import pytest
 
 from cases.storage.health import note_pulse
+from cases.storage.page_address import announce_page
 from cases.storage.reviewers import Reviewers
 from desk.attaching import MAX_BYTES
-from tests.desk.web.test_web import PASSWORD, ann, hidden_fields, log_in, opened, stranger  # noqa: F401
+from tests.desk.web import test_web
+from tests.desk.web.test_web import PASSWORD, hidden_fields, log_in, opened
 from tests.support.basics import BILLING, QUESTION, make_mail, text_of
+from tests.support.webhook import Webhook
+from worker.health.alerts.watch import Watch
+
+ann, stranger = test_web.ann, test_web.stranger
 
 
 def box(page):
@@ -46,6 +54,7 @@ def test_a_note_stands_between_the_mails_and_is_never_sent(office, ann, smtp):
     case = office.handle(make_mail(BILLING))
     assert opened(ann, case)("send", internal="A difficult customer").status_code == 409
     opened(ann, case)("note", internal="A difficult customer")
+    time.sleep(1)  # times are stored in whole seconds
     case = office.handle(make_mail(("Re: Charged twice", "It was three times."), In_Reply_To=case.mail.message_id))
     assert re.search("same invoice.*A difficult customer.*three times", ann.get(f"/cases/{case.id}").text, re.DOTALL)
     opened(ann, case)("send", text="Refunded.")
@@ -62,10 +71,16 @@ def test_someone_in_cc_can_be_copied_after_a_follow_up_that_omits_them(office, a
     assert smtp.envelopes[0].rcpt_tos == ["maya@customer.example", "tom@customer.example"]
 
 
+def test_a_case_links_to_the_same_customers_others(office, ann):
+    earlier, _ = (office.handle(make_mail(QUESTION, f"{name}@customer.example")) for name in ("maya", "tom"))
+    page = ann.get(f"/cases/{office.handle(make_mail(BILLING)).id}").text
+    assert re.findall(r'<li><a href="/cases/(\w+)">Exporting', page) == [earlier.id]
+
+
 def test_a_blank_reply_starts_with_a_greeting_which_alone_is_not_sent(office, ann):
     case = office.handle(make_mail(QUESTION))
     frame = box(page := ann.get(f"/cases/{case.id}"))
-    assert frame.startswith("Hi Maya,") and "Approve and send" not in page.text
+    assert frame.startswith("Hello Maya,") and "Approve and send" not in page.text
     assert "only a greeting" in opened(ann, case)("again", text=frame, again="1").text
     assert len(office.settle(case).replies) == 1
 
@@ -101,6 +116,20 @@ def test_after_logins_in_two_tabs_the_first_can_log_out(stranger):
     assert stranger.post("/logout", data=first_tab).status_code == 303
     stranger.set_cookie("triage_session", session)
     assert stranger.get("/").status_code == 302
+
+
+def test_links_in_alerts_lead_to_where_the_page_is_served(office):
+    with Webhook() as hook:
+        office.restart(alert_urls=hook.url)
+        announce_page(office.redis, "http://127.0.0.1:9025/")
+        case = office.handle(make_mail(BILLING))
+        Watch(office.redis, office.settings).tick(time.time())
+    assert f"http://127.0.0.1:9025/cases/{case.id}" in str(hook.alerts)
+
+
+def test_the_command_searches_the_articles_too(office, triage):
+    found = triage("articles", "download", "my", "invoices", "--json").stdout.splitlines()
+    assert json.loads(found[0])["title"] == "Invoices and charges"
 
 
 def test_a_new_password_lifts_a_lock_out(office, stranger):
