@@ -23,7 +23,9 @@ def with_picture(content):
 
 
 def test_a_stray_key_is_undone_and_nothing_goes_out(office, visit, smtp):
-    office.restart(undo_seconds=30)
+    office.restart(undo_seconds=60)
+    for part in ("smtp", "fast-worker", "outside-worker"):
+        note_pulse(office.redis, part, 600)
     case = office.handle(make_mail(BILLING))
     page = visit(f"cases/{case.id}")
     read(page, BILLING[0])
@@ -79,7 +81,7 @@ def test_a_reply_that_cannot_go_out_is_not_called_done(office, visit, smtp):
     case = office.handle(make_mail(BILLING))
     page = visit(f"cases/{case.id}")
     read(page, BILLING[0])
-    smtp.at_rcpt = ["451 Try later"]
+    smtp.__exit__()
     with page.expect_navigation():
         page.locator("#send").click()
     office.settle()
