@@ -101,8 +101,10 @@ def _imap(redis: Redis, mailbox: str) -> Verdict:
 
 def _service(redis: Redis, settings: Settings, service: Outside, mailbox: str) -> Verdict:
     """A pulse counts even if the service is not set here, since this machine may lack the workers' settings."""
-    if first_hand := {"redis": _redis, "imap": partial(_imap, mailbox=mailbox)}.get(service.name):
-        return first_hand(redis)
+    if service.name == "redis":
+        return _redis(redis)
+    if service.name == "imap":
+        return _imap(redis, mailbox)
     probe = read_pulse(redis, keys.of_mailbox(service.name, mailbox))
     if probe.problem and not probe.overdue:
         return "down", probe.problem
