@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from backends.language_model import Answer, Messages, Model
 from cases.storage.format import require_format
 from desk.connections import Connections
+from desk.site_copy import copy_site_once
 from desk.terminal import warn
 from embedded.errors import EmbeddedError
 from embedded.redis_server import EmbeddedRedis
@@ -32,6 +33,7 @@ class _ModelOnDemand:
 @contextmanager
 def offline_services(settings: Settings) -> Iterator[Services]:
     settings.check_paths()
+    copy_site_once(settings)
     with Connections(settings) as connections:
         # An embedded Redis that has never run holds no learned examples.
         has_redis = settings.redis_url or EmbeddedRedis(settings.home).folder.exists()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from mail.transport.providers import PROVIDERS
 from worker.setup.settings import variable
 from worker.setup.settings_file import validated
 
+_SITE = "https://help.example.com/"
 # name -> (question, example)
 _QUESTIONS = {
     "address": ("The support address", "support@example.com"),
@@ -28,7 +30,8 @@ _QUESTIONS = {
     "oauth_client_id": ("The application (client) ID", "00001111-aaaa-2222-bbbb-3333cccc4444"),
     "oauth_client_secret": ("The client secret (or leave it to TRIAGE_OAUTH_CLIENT_SECRET)", ""),
     "oauth_refresh_token": ("The refresh token (or leave it to TRIAGE_OAUTH_REFRESH_TOKEN)", ""),
-    "docs": ("The folder of help articles", "help-articles"),
+    "docs": ("The help centre's address, or a folder of help articles", "help-articles"),
+    "docs_url": ("The help centre's address: it is copied, or gives a folder's articles their links", _SITE),
     "model": ("An Ollama model, or hf:OWNER/NAME", "qwen2.5:1.5b"),
     "mode": ("review parks every reply, earned sends proven ones, auto all unheld ones, shadow none", "review"),
 }
@@ -45,12 +48,14 @@ def write_settings(path: Path, given: dict[str, str | None], *, force: bool) -> 
         question, example = _QUESTIONS[name]
         # A secret that the user keeps in the environment stays out of the file.
         value = known.get(name) or ("" if name in _SECRETS else os.environ.get(variable(name), ""))
-        if provider and name.endswith("_url"):
+        if provider and name in ("imap_url", "smtp_url"):
             example = PROVIDERS[provider].urls(known["address"] or "support@example.com")[name]
             value = value or (example if known["address"] else "")
-        validated({name: value} if value else {})
-        if not value and sys.stdin.isatty():
+        _check(name, value)
+        if not value and sys.stdin.isatty() and _is_asked(name, known):
             value = _ask(name, question, example)
+        if name == "docs" and _is_address(value):
+            known["docs_url"], value = known.get("docs_url") or value, ""
         known[name] = value
         if name == "mode":
             value = value or "review"  # a new set-up should not write to customers unseen
@@ -61,7 +66,7 @@ def write_settings(path: Path, given: dict[str, str | None], *, force: bool) -> 
         if name in ("docs", "oauth_key_file") and value and path.parent != Path():
             value = str(Path(value).expanduser().absolute())
         line = tomli_w.dumps({name: value}).strip() if value else f"# {name} = {json.dumps(example)}"
-        lines += ["", f"# {question}", line]
+        lines += ["", f"# {'The folder of help articles' if name == 'docs' else question}", line]
     try:
         path.touch(mode=0o600)
         path.chmod(0o600)
@@ -101,16 +106,32 @@ def _names(provider: str, known: dict[str, str]) -> Iterator[str]:
             yield "oauth_key_file"
         if not known.get("oauth_key_file"):
             yield from ("oauth_client_id", "oauth_client_secret", "oauth_refresh_token")
-    yield from ("docs", "model", "mode")
+    yield from ("docs", "docs_url", "model", "mode")
+
+
+def _is_asked(name: str, known: dict[str, str]) -> bool:
+    """One question serves for the articles, whose answer may be a folder or an address."""
+    has_site = known.get("docs_url") or os.environ.get(variable("docs_url"))
+    return name != "docs_url" and not (name == "docs" and has_site)
+
+
+def _is_address(answer: str) -> bool:
+    bare = re.match(r"[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:/|$)", answer, re.I) and not Path(answer.split("/")[0]).exists()
+    return bool(re.match(r"\s*https?://", answer, re.I) or bare)
+
+
+def _check(name: str, value: str) -> None:
+    validated({"docs_url" if name == "docs" and _is_address(value) else name: value} if value else {})
 
 
 def _ask(name: str, question: str, example: str) -> str:
     default = example if name in ("model", "mode") else ""
+    example = f"{_SITE} or {example}" if name == "docs" else example
     prompt = f"{question}, such as {example}" if example and not default else question
     while True:
         answer = typer.prompt(prompt, default=default, show_default=bool(default), hide_input=not example)
         try:
-            validated({name: answer} if answer else {})
+            _check(name, answer)
             return str(answer)
         except SettingsError as error:
             warn(str(error))

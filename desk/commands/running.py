@@ -37,7 +37,8 @@ def init(
     oauth_client_id: Annotated[str | None, typer.Option(help="The OAuth application's ID.")] = None,
     imap_url: str | None = None,
     smtp_url: str | None = None,
-    docs: str | None = None,
+    docs: Annotated[str | None, typer.Option(help="The folder of help articles.")] = None,
+    docs_url: Annotated[str | None, typer.Option(help="The help site. Without --docs, it is copied.")] = None,
     model: str | None = None,
     mode: str | None = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
@@ -48,7 +49,7 @@ def init(
     given = {"address": address, "imap_url": imap_url, "smtp_url": smtp_url, "docs": docs, "model": model, "mode": mode}
     # Secrets have no options, because a command line is visible to everyone on the machine.
     given |= {"oauth_key_file": oauth_key_file, "oauth_tenant": oauth_tenant, "oauth_client_id": oauth_client_id}
-    write_settings(settings_path(), given | {"provider": provider}, force=force)
+    write_settings(settings_path(), given | {"provider": provider, "docs_url": docs_url}, force=force)
     terminal.say(f"Wrote {settings_path()}. Look it over, then run `triage doctor` and `triage run`.")
 
 
@@ -77,12 +78,16 @@ def doctor(
 
 
 @app.command()
-def pull() -> None:
-    """Fetch the models and index the articles now, rather than at the first mail."""
+def pull(
+    accept_shrinking: Annotated[
+        bool, typer.Option("--accept-shrinking", help="Take the help site as it is, even if most of it is gone.")
+    ] = False,
+) -> None:
+    """Fetch the models, copy the help site and index the articles now, rather than at the first mail."""
     from desk.daemon.preparing import prepare_encoders
 
     settings = load_settings()
-    prepare_encoders(settings)
+    prepare_encoders(settings, accept_shrinking=accept_shrinking)
     with Connections(settings) as connections:
         connections.fetch_model()
     terminal.say(f"Ready: the articles are indexed, and Ollama has {settings.model}.")

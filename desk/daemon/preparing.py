@@ -3,15 +3,17 @@
 from backends.encoders.files import encoder_folder
 from backends.encoders.inference import IN_USE
 from basics.progress import progress_bar
+from desk.site_copy import refresh_sites
 from judgement.intent import Classifier
 from judgement.warming import warm_up
 from worker.setup.services import open_docs
 from worker.setup.settings import Settings
 
 
-def prepare_encoders(settings: Settings) -> None:
+def prepare_encoders(settings: Settings, *, accept_shrinking: bool = False) -> None:
     for mailbox in settings.each_mailbox():
         mailbox.check_paths()
+    refresh_sites(settings, accept_shrinking=accept_shrinking)
     for repository in IN_USE:
         encoder_folder(repository)
     warm_up(Classifier(None))

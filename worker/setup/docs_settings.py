@@ -10,6 +10,7 @@ from urllib.parse import urlsplit, urlunsplit
 from pydantic import BaseModel, field_validator
 
 from basics.loopback import is_loopback
+from worker.setup.setting_types import Minutes
 
 _FORM = "write it as https://help.example.com/docs, with no user or password"
 
@@ -18,6 +19,7 @@ class DocsSettings(BaseModel):
     home: Path  # its default stands with the other settings
     docs: Path | None = None
     docs_url: str = ""
+    docs_refresh_minutes: Minutes = 60
 
     @field_validator("docs", mode="before")
     @classmethod

@@ -7,6 +7,7 @@ from redis import Redis
 from backends.bugs import Bugs
 from backends.knowledge import KnowledgeBase
 from backends.language_model import Model, OllamaModel
+from backends.site.knowledge import SiteKnowledge
 from cases.records import Records
 from cases.storage.answers import SavedAnswers
 from graph.context import Context, Gate, Policy, Team
@@ -20,12 +21,16 @@ from judgement.learned.experience import Experience
 from mail.transport.outbox import Outbox
 from worker.setup.customers import open_customers
 from worker.setup.settings import Settings
+from worker.setup.site import open_mirror
 
 
 def open_docs(settings: Settings, redis: Redis | None = None) -> KnowledgeBase:
     sharing = settings.sharing_articles
     answers = SavedAnswers(redis, sharing) if redis else None
-    return KnowledgeBase(settings.articles_folder, settings.home / "index", Experience(redis, sharing), answers)
+    index, experience = settings.home / "index", Experience(redis, sharing)
+    if mirror := open_mirror(settings):
+        return SiteKnowledge(mirror, index, experience, answers)
+    return KnowledgeBase(settings.docs, index, experience, answers, settings.docs_url)
 
 
 def open_model(settings: Settings) -> Model:

@@ -1,0 +1,65 @@
+"""Finds the part of a page that is the article.
+
+Trafilatura says which text that is. Its own output has no anchors and no tab names, so the page's markup is kept.
+"""
+
+from copy import deepcopy
+
+import trafilatura
+from lxml.html import HtmlElement, tostring
+
+from backends.site.visible import HEADINGS, words_of
+
+_TELLING = 15  # characters; a shorter text may stand in a menu too
+_MENU_LINKS, _MENU_SHARE = 3, 0.8
+
+
+def main_part(body: HtmlElement) -> HtmlElement:
+    titles = body.findall(".//h1")
+    articles = body.xpath(".//article[.//h1][not(.//article//h1)]")
+    if len(articles) == 1:  # the site has said it
+        return articles[0]
+    marked = body.xpath("(.//main | .//*[@role='main'])[not(.//main or .//*[@role='main'])]")
+    part = marked[0] if len(marked) == 1 else body
+    chosen = _chosen_in(part)
+    if part is body and chosen:
+        part = _around(chosen)
+    holding = {holder for element in chosen for holder in (element, *element.iterancestors())}
+    for block in list(part.iterdescendants("div", "ul", "aside", "header", "section")):
+        if block not in holding and _is_menu(block):
+            block.drop_tree()
+    if titles and part.find(".//h1") is None:
+        part.insert(0, title := deepcopy(titles[-1]))  # an earlier one is the site's name
+        title.tail, part.text = part.text, None
+    return part
+
+
+def own_words(part: HtmlElement) -> str:
+    """Without headings and links, of which a page that only leads to others is made."""
+    within = " or ".join(f"self::{tag}" for tag in ("a", *HEADINGS))
+    return " ".join("".join(part.xpath(f".//text()[not(ancestor::*[{within}])]")).split())
+
+
+def _chosen_in(part: HtmlElement) -> list[HtmlElement]:
+    page = f"<html><body>{tostring(part, encoding='unicode', with_tail=False)}</body></html>"
+    kept = "".join((trafilatura.extract(page, favor_recall=True, include_comments=False) or "").split())
+    return [
+        text.getparent().getparent() if text.is_tail else text.getparent()
+        for text in part.xpath(".//text()[not(ancestor::a)]")
+        if len(letters := "".join(text.split())) >= _TELLING and letters in kept
+    ]
+
+
+def _around(elements: list[HtmlElement]) -> HtmlElement:
+    """The smallest container that holds them all, and a heading if one is near."""
+    lines = [[element, *element.iterancestors()] for element in elements]
+    common = set(lines[0]).intersection(*lines[1:])
+    containers = [e for e in lines[0] if e in common and e.tag in ("div", "section", "article", "td", "body")]
+    return next((e for e in containers[:-1][:2] if next(e.iter(*HEADINGS), None) is not None), containers[0])
+
+
+def _is_menu(block: HtmlElement) -> bool:
+    links = block.findall(".//a")
+    if len(links) < _MENU_LINKS or block.find(".//h1") is not None or block.xpath("ancestor::ol | ancestor::table"):
+        return False
+    return sum(len(words_of(link)) for link in links) >= _MENU_SHARE * len(words_of(block))
