@@ -11,7 +11,7 @@ from desk.web.current import asked_filters, desk, login, mailboxes, reviewer
 
 pages = Blueprint("queue", __name__)
 
-SHOWN = 50
+SHOWN = 25
 
 
 @pages.get("/")

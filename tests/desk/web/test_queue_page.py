@@ -42,7 +42,7 @@ def test_the_next_links_reach_every_case_and_a_wrong_filter_keeps_the_form(offic
         seen += [tick.partition(":")[0] for tick in ticks(page)]
         address = link(page, "next")
     assert seen == [case.id for case in cases] and "101 to 120 of 120" in page.text
-    assert "51 to 100 of 120" in ann.get(link(page, "prev")).text
+    assert "76 to 100 of 120" in ann.get(link(page, "prev")).text
     refused = ann.get("/?q=mail&since=2027-02-01&until=2027-01-01")
     assert refused.status_code == 400 and "Swap them" in refused.text and 'value="mail"' in refused.text
 
