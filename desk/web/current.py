@@ -65,12 +65,6 @@ def asked_filters() -> Filters:
     return Filters(**{part.name: request.args.get(part.name, "").strip()[:LONGEST_FILTER] for part in fields(Filters)})
 
 
-def just_decided() -> str:
-    """On the case that the reviewer has come from. The address names only the case, never the words."""
-    case = desk().store.peek(request.args["after"]) if "after" in request.args else None
-    return what_you_did(case) if case else ""
-
-
 def what_you_did(case: Case) -> str:
     mine = [event.kind for event in case.events if event.by == login().name]
     return f'You {mine[-1]}: "{case.mail.subject[:80]}" from {case.mail.sender}.' if mine else ""
