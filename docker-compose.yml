@@ -10,7 +10,7 @@ x-triage: &triage
       required: false
   environment:
     TRIAGE_REDIS_URL: redis://redis:6379/0
-    TRIAGE_OLLAMA_URL: http://ollama:11434
+    TRIAGE_OLLAMA_URL: http://ollama:11434 # unused if .env sets TRIAGE_OPENAI_URL
     TRIAGE_DOCS: /help-articles
   volumes:
     - ${HELP_ARTICLES:-./help-articles}:/help-articles:ro
@@ -49,7 +49,8 @@ services:
     volumes:
       - ollama:/root/.ollama
     healthcheck:
-      test: [CMD, ollama, list]
+      # Docker hands its proxy to every container, and only a loopback address goes around it.
+      test: [CMD, env, OLLAMA_HOST=127.0.0.1, ollama, list]
       interval: 10s
       retries: 12
 
@@ -96,7 +97,7 @@ services:
       - 127.0.0.1:8025:8025
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8025/login', timeout=10)"]
+      test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8025/login', timeout=10)"]
 
 networks:
   store:

@@ -29,7 +29,8 @@ class Connections(ExitStack):
 
     def join(self, service: Service) -> SharedServer | None:
         """Become a user of the embedded server, if it is the one in use, without starting it yet."""
-        if service not in self._joined and not getattr(self.settings, f"{service}_url"):
+        elsewhere = getattr(self.settings, f"{service}_url") or (service == "ollama" and self.settings.openai_url)
+        if service not in self._joined and not elsewhere:
             server = (EmbeddedRedis if service == "redis" else EmbeddedOllama)(self.settings.home)
             try:
                 self._joined[service] = self.enter_context(server)
@@ -50,6 +51,8 @@ class Connections(ExitStack):
         return redis
 
     def fetch_model(self) -> None:
+        if self.settings.openai_url:  # such a server gets its models by itself
+            return
         from embedded.models import fetch_model
 
         url = self.url("ollama")

@@ -11,8 +11,8 @@ from cases.storage.checkpoints import saver_name
 from cases.storage.format import require_format
 from cases.storage.server_version import require_version
 from desk.connections import Connections
+from desk.model_server import probe_model, where_mail_goes
 from embedded.errors import EmbeddedError
-from embedded.models import has_model
 from worker.health.mail_servers import StepFailed
 from worker.health.outside import OUTSIDE, Outside
 from worker.health.status import require_among
@@ -49,12 +49,14 @@ def examine(settings: Settings, only: Collection[str] = (), mailbox: str | None 
 
 def _tried(name: str, service: Outside | None, settings: Settings, connections: Connections) -> Finding:
     try:
+        if name == "model":
+            return _model(connections)
         if not service:
             detail = _settings(settings)
         elif service.examine:
             detail = service.examine(settings, connections.redis)
         else:
-            detail = {"redis": _redis, "model": _model}[name](connections)
+            detail = _redis(connections)
         return Finding(name, True, detail, warnings=_warnings(connections.redis()) if name == "redis" else ())
     except SettingsError as error:
         problem = settings.in_its_terms(str(error))
@@ -109,8 +111,18 @@ def _durability(redis: Redis) -> dict[str, str]:
     return known
 
 
-def _model(connections: Connections) -> str:
+def _model(connections: Connections) -> Finding:
+    from desk.model_trial import try_model
+
+    connections.url("ollama")
     settings = connections.settings
-    if not has_model(connections.url("ollama"), settings.ollama_model):
-        raise TriageError(f"Ollama does not have {settings.model} yet. `triage pull` or `triage run` fetches it.")
-    return f"Ollama has {settings.model}"
+    settings.check_ca_file()
+    leaves = tuple(filter(None, [where_mail_goes(settings)]))
+    try:
+        if problem := probe_model(settings):
+            raise TriageError(problem)
+        trial = try_model(settings)
+    except TriageError as error:
+        return Finding("model", False, str(error), warnings=leaves)
+    where = "" if leaves else " The model is reached on this machine."
+    return Finding("model", True, trial.detail + where, warnings=leaves + trial.warnings)

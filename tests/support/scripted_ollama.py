@@ -27,11 +27,12 @@ class ScriptedOllama(LoopbackServer):
 
     def __init__(self, port=0):
         self.answer, self.requests = sensible_answer, []
+        self.models, self.authorization = [{"model": "scripted:latest"}], None
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                self.respond(200, {"models": [{"model": "scripted:latest"}]})
+                self.respond(200, {"models": outer.models})
 
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -47,6 +48,8 @@ class ScriptedOllama(LoopbackServer):
                     self.respond(200, {"model": "scripted", "message": message, "done": True, "done_reason": reason})
 
             def respond(self, status, body):
+                if outer.authorization and self.headers["Authorization"] != outer.authorization:
+                    status, body = 401, {"error": "unauthorized"}
                 with suppress(OSError):
                     self.send_response(status)
                     self.end_headers()

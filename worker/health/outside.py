@@ -21,6 +21,7 @@ from worker.health.mail_servers import examine_imap, examine_smtp
 from worker.setup.settings import Settings
 
 if TYPE_CHECKING:
+    from backends.language_model import Model
     from worker.setup.services import Services
 
 # What an alert says is down.
@@ -51,9 +52,9 @@ class _Greeting(BaseModel):
     reply: str
 
 
-def _ask_model(services: "Services", _: Redis) -> None:
-    """A real question: Ollama also lists a model that it cannot load."""
-    services.model.ask([("user", 'Answer in JSON: {"reply": "ok"}')], _Greeting, 16)
+def greet(model: "Model") -> None:
+    """A real question: a server also lists a model that it cannot load."""
+    model.ask([("user", 'Answer in JSON: {"reply": "ok"}')], _Greeting, 16)
 
 
 def _can_send(services: "Services", redis: Redis) -> None:
@@ -132,7 +133,13 @@ OUTSIDE = (
         hold=Hold.SEND_FAILED,
         before_retry=_can_send,
     ),
-    Outside("model", needed_for=THE_MODEL, attempts="model-call", hold=Hold.MODEL_UNAVAILABLE, before_retry=_ask_model),
+    Outside(
+        "model",
+        needed_for=THE_MODEL,
+        attempts="model-call",
+        hold=Hold.MODEL_UNAVAILABLE,
+        before_retry=lambda services, _: greet(services.model),
+    ),
     Outside(
         "docs",
         of_each_mailbox=True,
