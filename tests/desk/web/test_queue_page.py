@@ -11,7 +11,6 @@ from cases.storage.reviewers import Reviewers
 from desk.web import queue_page
 from desk.web.app import create_app
 from tests.desk.web.test_web import PASSWORD, hidden_fields, log_in
-from tests.desk.web.test_web_in_a_browser import browser, visit  # noqa: F401
 from tests.support.stored_cases import put
 
 
@@ -85,7 +84,7 @@ def test_the_command_pages_searches_and_decides_many(office, triage):
     assert [bool(office.store.get(id_).decision) for id_ in ids] == [True, False, True]
 
 
-def test_going_back_keeps_ones_place(office, visit, monkeypatch):  # noqa: F811
+def test_going_back_keeps_ones_place(office, visit, monkeypatch):
     monkeypatch.setattr(queue_page, "SHOWN", 20)
     cases, page = queue_of(office, 50), visit()
     page.keyboard.type("n")
@@ -103,7 +102,7 @@ def test_going_back_keeps_ones_place(office, visit, monkeypatch):  # noqa: F811
         page.wait_for_load_state()
 
 
-def test_many_are_rejected_by_keyboard_and_taken_on_a_phone(office, visit):  # noqa: F811
+def test_many_are_rejected_by_keyboard_and_taken_on_a_phone(office, visit):
     cases, page = queue_of(office, 12), visit()
     page.keyboard.type("jxjjxrSpam\n")
     expect(page.locator(".banner.good")).to_have_text("You rejected 2 cases.")
