@@ -140,6 +140,7 @@ NEEDLESS_HOLDS_VERSION = _key("needless-holds:version", Kind.KEPT)
 # Lessons, and what follows from them
 LESSONS = _key("lessons", Kind.KEPT)
 LESSON_GISTS = _key("lessons:gists", Kind.KEPT)
+LESSON_VECTORS = _key("lessons:multilingual", Kind.PASSING)  # made again when they are needed
 LESSON_DATES = _key("lessons:dates", Kind.KEPT)
 LESSON_CHANGES = _key("lessons:changes", Kind.KEPT)
 LESSON_COUNTER = _key("lessons:counter", Kind.KEPT)
