@@ -85,12 +85,14 @@ def pull(
 ) -> None:
     """Fetch the models, copy the help site and index the articles now, rather than at the first mail."""
     from desk.daemon.preparing import prepare_encoders
+    from desk.model_server import require_answer
 
     settings = load_settings()
     prepare_encoders(settings, accept_shrinking=accept_shrinking)
     with Connections(settings) as connections:
         connections.fetch_model()
-    terminal.say(f"Ready: the articles are indexed, and Ollama has {settings.model}.")
+    require_answer(settings)
+    terminal.say(f"Ready: the articles are indexed, and {settings.model_server} has {settings.model}.")
 
 
 def _serve(parts: Collection[Part], since: datetime | None = None) -> None:

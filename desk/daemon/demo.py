@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from basics.loopback import is_loopback
+from basics.model_address import is_cloud_model
 from cases.errors import TriageError
 from cases.holds import explain
 from cases.model import IN_PROGRESS, Case, Status
@@ -97,6 +98,10 @@ def _offer_the_page(stack: ExitStack, store: CaseStore, settings: Settings) -> N
 
 def _settings(home: Path, mailbox: LoopbackMailbox) -> Settings:
     """Of the user's own settings only the model counts, so the demo cannot touch their mailbox or their Redis."""
+    model = os.environ.get("TRIAGE_MODEL") or DEMO_MODEL
+    if model != DEMO_MODEL and (os.environ.get("TRIAGE_OPENAI_URL") or is_cloud_model(model)):
+        warn("TRIAGE_MODEL names a model on another server, so the demo uses its own.")
+        model = DEMO_MODEL
     values = {
         "home": home,
         "address": sample.ADDRESS,
@@ -110,7 +115,7 @@ def _settings(home: Path, mailbox: LoopbackMailbox) -> Settings:
         "smtp_url": mailbox.smtp_url,
         "poll_seconds": 2,
         "settle_seconds": 0,
-        "model": os.environ.get("TRIAGE_MODEL") or DEMO_MODEL,
+        "model": model,
         "model_timeout": 300,
     }
     settings = validated(values | {"ollama_url": os.environ.get("TRIAGE_OLLAMA_URL", "")})

@@ -102,7 +102,8 @@ class Daemon(ExitStack):
             threading.Thread(target=self._fetch_model, daemon=True).start()
 
     def keep_running(self) -> None:
-        if self._model_worker_due and self._model_tried.is_set() and self._connections.settings.ollama_url:
+        settings = self._connections.settings
+        if self._model_worker_due and self._model_tried.is_set() and (settings.ollama_url or settings.openai_url):
             self._model_worker_due = False
             self._add("model")
             threading.Thread(target=self._probe_model, daemon=True).start()
@@ -145,17 +146,14 @@ class Daemon(ExitStack):
         return True
 
     def _probe_model(self) -> None:
-        from embedded.models import has_model
+        from desk.model_server import probe_model, where_mail_goes
 
         settings = self._connections.settings
         redis = connect(settings.redis_url.get_secret_value())
+        if leaves := where_mail_goes(settings):
+            log.info("%s", leaves)
         while True:
-            try:
-                there = has_model(settings.ollama_url.get_secret_value(), settings.ollama_model)
-                problem = "" if there else f"Ollama does not have {settings.model}. `triage pull` fetches it."
-            except EmbeddedError as error:
-                problem = str(error)
-            note_pulse(redis, "model", PROBE_COUNTS_FOR, problem)
+            note_pulse(redis, "model", PROBE_COUNTS_FOR, probe_model(settings))
             time.sleep(_PROBE_SECONDS)
 
     def _fetch_model(self) -> None:

@@ -5,6 +5,7 @@
 
 from langgraph.runtime import Runtime
 
+from backends.language_model import Declined
 from basics.text import clean
 from cases.errors import NeedsPerson
 from cases.holds import Hold
@@ -63,7 +64,7 @@ def _opened(request: Request, state: State, context: Context) -> Request:
         else:
             section, written = sections[0], context.model.ask(prompt, prompts.Opening, prompts.OPENING_TOKENS).reply
     except NeedsPerson as error:
-        if error.hold is not Hold.MODEL_NONSENSE:
+        if error.hold is not Hold.MODEL_NONSENSE or isinstance(error, Declined):
             raise
         return _quoted(request)
     chosen: Request = {"sources": [request["sources"][0] | {"text": section}, *request["sources"][1:]]}

@@ -24,7 +24,8 @@ def last_change(redis: Redis, settings: Settings) -> float:
         folder = settings.articles_folder
         stamps = tuple(sorted(scan(folder).stamps.items())) if folder else ()
         contents, written_at = _contents(folder or Path(), stamps)
-        fingerprint = f"{settings.model} {contents} {SavedAnswers(redis).version().decode()}".strip().encode()
+        answers = SavedAnswers(redis).version().decode()
+        fingerprint = f"{settings.model_identity} {contents} {answers}".strip().encode()
         if fingerprint != known or float(changed_at or 0) > time.time():  # or the clock stepped back
             moment = time.time() if known else min(written_at, time.time())
             redis.hset(seen, mapping={"fingerprint": fingerprint, "changed_at": moment})

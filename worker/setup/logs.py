@@ -45,7 +45,7 @@ def secrets_of(settings: Settings) -> set[str]:
 
 def _secrets_of_one(settings: Settings) -> set[str]:
     secrets = {value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)}
-    urls = {settings.redis_url.get_secret_value(), settings.ollama_url.get_secret_value()}
+    urls = {url.get_secret_value() for url in (settings.redis_url, settings.ollama_url, settings.openai_url)}
     passwords = {urlsplit(url).password or "" for url in (*urls, settings.imap_url, settings.smtp_url)}
     for listed in (settings.alert_urls, settings.webhook_urls):
         secrets.update(listed.get_secret_value().split())

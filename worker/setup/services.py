@@ -6,12 +6,11 @@ from redis import Redis
 
 from backends.bugs import Bugs
 from backends.knowledge import KnowledgeBase
-from backends.language_model import Model, OllamaModel
+from backends.language_model import Model
 from backends.site.knowledge import SiteKnowledge
 from cases.records import Records
 from cases.storage.answers import SavedAnswers
 from graph.context import Context, Gate, Policy, Team
-from judgement.answering.profiles import PROFILES
 from judgement.answering.wording import Voice
 from judgement.holds.rules import OwnRules
 from judgement.intent import Classifier
@@ -20,6 +19,7 @@ from judgement.learned.bound import Goal
 from judgement.learned.experience import Experience
 from mail.transport.outbox import Outbox
 from worker.setup.customers import open_customers
+from worker.setup.models import open_model as open_model
 from worker.setup.settings import Settings
 from worker.setup.site import open_mirror
 
@@ -31,11 +31,6 @@ def open_docs(settings: Settings, redis: Redis | None = None) -> KnowledgeBase:
     if mirror := open_mirror(settings):
         return SiteKnowledge(mirror, index, experience, answers)
     return KnowledgeBase(settings.docs, index, experience, answers, settings.docs_url)
-
-
-def open_model(settings: Settings) -> Model:
-    url, profile = settings.ollama_url.get_secret_value(), PROFILES[settings.model_profile]
-    return OllamaModel(url, settings.ollama_model, settings.model_timeout, profile.context_tokens)
 
 
 def _policy(settings: Settings) -> Policy:
