@@ -13,7 +13,7 @@ from cases.news import News
 from cases.storage.health import keep_pulse, note_pulse
 from cases.storage.store import CaseStore
 from cases.storage.webhooks import LONGEST_WAIT, MOST_OWED, Owed, list_receivers
-from worker.health.page_link import with_page_address
+from worker.setup.page_link import with_page_address
 from worker.setup.settings import Settings
 from worker.webhooks.receivers import Receiver, receivers_of
 

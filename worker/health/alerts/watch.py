@@ -17,8 +17,8 @@ from worker.health.alerts.due import Outages, tell_of_cases, tell_of_changes, te
 from worker.health.alerts.memory import Told, load_told, save_told
 from worker.health.channels import audiences
 from worker.health.channels import channels_of as channels_of
-from worker.health.page_link import with_page_address
 from worker.health.status import Report, read_status
+from worker.setup.page_link import with_page_address
 from worker.setup.settings import Settings
 
 log = logging.getLogger(__name__)
