@@ -11,7 +11,7 @@ x-triage: &triage
   environment:
     TRIAGE_REDIS_URL: redis://redis:6379/0
     TRIAGE_OLLAMA_URL: http://ollama:11434 # unused if .env sets TRIAGE_OPENAI_URL
-    TRIAGE_DOCS: /help-articles
+    TRIAGE_DOCS: ${ARTICLES_MOUNT-/help-articles}
   volumes:
     - ${HELP_ARTICLES:-./help-articles}:/help-articles:ro
     - triage-home:/data

@@ -48,7 +48,7 @@ class AnswerDesk:
         """For the mailbox of these settings, and those that share its articles."""
         self.answers = SavedAnswers(store.redis, settings.sharing_articles)
         self._store, self._signature, self._mailbox = store, settings.signature, settings.mailbox_name
-        articles = KnowledgeBase(settings.articles_folder, settings.home / "index")
+        articles = KnowledgeBase(settings.articles_folder, settings.home / "index", url=settings.docs_url)
         self._proposals = Proposals(store.redis, articles, settings.signature, settings.sharing_articles)
 
     def add(self, changes: Changes, by: str) -> SavedAnswer:

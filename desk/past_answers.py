@@ -17,6 +17,7 @@ from basics.text import clean, one_line
 from cases.errors import SettingsError, TriageError
 from cases.model import now
 from cases.storage.examples import Example
+from desk.site_copy import copy_site_once
 from desk.teaching import example_in
 from desk.terminal import warn
 from judgement.learned.teaching import Exchange
@@ -95,6 +96,7 @@ def learn_from_mail(redis: Redis, settings: Settings, archive: Archive, since: d
 
 def learn_answers(redis: Redis, settings: Settings, exchanges: Iterable[Exchange | Skip], total: int) -> Tally:
     settings.check_paths()
+    copy_site_once(settings)
     if not settings.articles_folder:
         warn("TRIAGE_DOCS is not set, so only the answers' links are kept. They count once there are articles.")
     with progress_bar(MofNCompleteColumn()) as bar:

@@ -18,10 +18,12 @@ def articles(
 ) -> None:
     """Search the help articles and saved answers."""
     from desk.articles import find_articles
+    from desk.site_copy import copy_site_once
     from worker.setup.services import open_docs
 
     with open_store(load_settings()) as (store, settings):
         (own := settings.chosen(mailbox)).check_paths()
+        copy_site_once(own)
         found = find_articles(open_docs(own, store.redis), " ".join(words))
     for source in found:
         if as_json:

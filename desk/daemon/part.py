@@ -31,6 +31,11 @@ def main(part: str) -> None:
         from worker.webhooks.delivering import deliver
 
         deliver(connect(url), settings)
+    if part == "site":
+        from worker.upkeep.mirroring import keep_sites
+
+        os.nice(10)  # mail comes first
+        keep_sites(connect(url), settings)
     if part == "alerts":
         from worker.health.alerts.watch import Watch
 

@@ -92,6 +92,8 @@ class Daemon(ExitStack):
             time.sleep(3)
         if "beat" in parts:
             self._start_webhooks()
+        if {"fast", "model"} & {*parts} and any(mailbox.mirrors_site for mailbox in settings.each_mailbox()):
+            self._add("site")
         for part in parts:
             if part != "model":
                 self._add(part)
@@ -124,7 +126,7 @@ class Daemon(ExitStack):
         if self._connections.settings.webhook_urls:
             self._add("webhooks")
 
-    def _add(self, part: Part | Literal["alerts", "webhooks"], **more: object) -> None:
+    def _add(self, part: Part | Literal["alerts", "webhooks", "site"], **more: object) -> None:
         settings, since = self._connections.settings.revealed(), self._since and self._since.isoformat()
         orders = {"settings": settings, "since": since, **more}
         grace = _MODEL_GRACE_SECONDS if part == "model" else GRACE_SECONDS

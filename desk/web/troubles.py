@@ -34,6 +34,7 @@ _MEANS = {
     "fast-queue": _NOT_WORKED_ON,
     "schedule": _NOT_WORKED_ON,
     "docs": "The help articles cannot be read{}.",
+    "site": "The help site cannot be copied{}, so articles may be missing or out of date.",
     "tracker": "Bugs cannot be filed.",
     "customers": "Customers cannot be looked up{}.",
     "alerts": "Alerts are not getting through.",

@@ -18,6 +18,7 @@ from cases.storage import keys
 from cases.storage.health import Work, read_pulse
 from mail.transport.outbox import SmtpOutbox
 from worker.health.mail_servers import examine_imap, examine_smtp
+from worker.health.site import examine_site
 from worker.setup.settings import Settings
 
 if TYPE_CHECKING:
@@ -66,19 +67,22 @@ def _can_send(services: "Services", redis: Redis) -> None:
 
 
 def _docs(settings: Settings, *, every_article: bool) -> str:
-    if settings.docs is None:
-        return "TRIAGE_DOCS is not set, so only saved answers can answer a question"
+    if (folder := settings.articles_folder) is None:
+        return "TRIAGE_DOCS is not set, nor TRIAGE_DOCS_URL, so only saved answers can answer a question"
+    if settings.mirrors_site and not folder.is_dir():
+        return "the site has not been copied to this machine yet"
     from worker.setup.services import open_docs
 
     if not every_article:
         settings.check_paths()
     docs = open_docs(settings)
     if not (articles := docs.articles()):
-        raise TriageError(f"{settings.docs} holds no help articles. Check TRIAGE_DOCS.")
+        remedy = "Run `triage pull`" if settings.mirrors_site else "Check TRIAGE_DOCS"
+        raise TriageError(f"{folder} holds no help articles. {remedy}.")
     if every_article and (problems := docs.problems()):
         unread = "; ".join(f"{name} ({why})" for name, why in problems.items())
         raise TriageError(f"Articles that cannot be read: {unread}")
-    return f"{len(articles)} articles in {settings.docs}"
+    return f"{len(articles)} articles in {folder}"
 
 
 def _tracker(settings: Settings, redis: GetRedis) -> str:
@@ -143,11 +147,18 @@ OUTSIDE = (
     Outside(
         "docs",
         of_each_mailbox=True,
-        in_use=lambda settings: settings.docs,
+        in_use=lambda settings: settings.articles_folder,
         examine=lambda settings, _: _docs(settings, every_article=True),
         probe=lambda settings, _: _docs(settings, every_article=False),
         hold=Hold.DOCS_UNAVAILABLE,
         before_retry=lambda services, _: services.docs.refresh(),
+    ),
+    Outside(
+        "site",
+        of_each_mailbox=True,
+        in_use=lambda settings: settings.mirrors_site,
+        needed_for="Copying the help site",
+        examine=lambda settings, _: examine_site(settings),
     ),
     Outside(
         "tracker",
