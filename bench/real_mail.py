@@ -1,6 +1,6 @@
 """Every figure on real mail, in one run: search, holds, what goes out, and speed.
 
-    python bench/real_mail.py DATA [--only search holds replies speed] [--replies FILE]
+    python bench/real_mail.py DATA [--only search holds replies speed] [--replies FILE] [--model M] [--openai-url URL]
 
 DATA holds real-mail/ and eval/. Every question counts, also one that a hold stops. The thresholds were set on the
 even rows of each help centre and on older history, so the odd rows are reported apart as untuned.
@@ -8,13 +8,14 @@ even rows of each help centre and on older history, so the odd rows are reported
 
 import argparse
 import json
+import statistics
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
 from holds import real_mail_figures
-from real_model import add_arguments, as_mail, read_jsonl, real_services
+from real_model import add_arguments, as_mail, read_jsonl, real_services, server_memory
 from speed import speed_figures
 
 from backends.knowledge import KnowledgeBase
@@ -80,6 +81,7 @@ def search(data, home):
 def handled(services, row):
     calls, started = services.model.calls, time.monotonic()
     case = dry_run(services, as_mail(row["subject"], row["body"]))
+    seconds = time.monotonic() - started
     return row | {
         "sent": case.status == "sent",
         "right": bool(case.sources) and all(source.article in row["articles"] for source in case.sources),
@@ -87,18 +89,40 @@ def handled(services, row):
         "sources": [source.article for source in case.sources],
         **case.model_dump(include={"intent", "urgency", "holds", "confidence", "draft", "ticket"}),
         "calls": services.model.calls - calls,
-        "seconds": round(time.monotonic() - started, 1),
+        "opened": any(draft.model for draft in case.drafts),  # named only if words of its own were kept
+        "seconds": round(seconds, 1),
     }
 
 
-def replies(data, home, services, path, centres):
+def print_choice(results, services, server_pid):
+    """What a user chooses a model by. The first mail is left out of the median, because it waits for the loading."""
+    if not (asked := [result for result in results if result["calls"]]):
+        print("\nNo mail asked the model.")
+        return
+    memory = server_memory(services.settings, server_pid)
+    later = [result["seconds"] for result in asked[1:]]
+    figures = {
+        "Mails that asked the model": f"{len(asked)} of {len(results)}",
+        "Median seconds of such a mail": f"{statistics.median(later):.1f}" if later else "too few",
+        "Its first sentence passed the check": Share.of([result["opened"] for result in asked]),
+        "Seconds of the first call": f"{services.model.seconds[0]:.1f}",
+        "Resident memory of its server, at the end": f"{memory / 1e9:.1f} GB" if memory else "give --server-pid",
+    }
+    print(f"\n{services.settings.model}, on {services.settings.model_server}")
+    for name, figure in figures.items():
+        print(f"{name:44} {figure}")
+
+
+def replies(data, home, services, arguments):
     results = []
-    for centre in centres:
+    for centre in arguments.centres:
         folder, rows = help_centres(data)[centre]
+        rows = rows[: arguments.first]
         services.docs = KnowledgeBase(folder, home)
+        services.docs.refresh()  # untimed: a running daemon has its index ready
         results += [handled(services, row) | {"centre": centre, "place": place} for place, row in enumerate(rows)]
-    if path:
-        path.write_text("".join(json.dumps(result) + "\n" for result in results))
+    if arguments.replies:
+        arguments.replies.write_text("".join(json.dumps(result) + "\n" for result in results))
     figures = {
         "Automatic replies from the right article": (lambda r: r["sent"], lambda r: r["right"]),
         "Answerable, and answered rightly": (answerable, lambda r: r["sent"] and r["right"]),
@@ -110,6 +134,7 @@ def replies(data, home, services, path, centres):
     }
     print_figures("Through the whole graph", results, figures)
     print("Holds:", dict(Counter(hold for result in results for hold in result["holds"]).most_common()))
+    print_choice(results, services, arguments.server_pid)
 
 
 def main():
@@ -118,6 +143,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--replies", type=Path, help="where to write each outcome, to read")
     parser.add_argument("--centres", nargs="+", choices=CENTRES, default=CENTRES, help="for the replies")
+    parser.add_argument("--first", type=int, help="only so many questions of each, for the replies")
+    parser.add_argument("--server-pid", type=int, help="the process behind --openai-url, whose memory is reported")
     parser.add_argument("--timed", type=int, default=12, help="how many mails the plain approach is timed on")
     arguments = parser.parse_args()
     data, only = arguments.data, set(arguments.only)
@@ -129,7 +156,7 @@ def main():
         if only & {"replies", "speed"}:
             with real_services(arguments, docs=data / "eval/kb") as services:
                 if "replies" in only:
-                    replies(data, Path(home), services, arguments.replies, arguments.centres)
+                    replies(data, Path(home), services, arguments)
                 if "speed" in only:
                     print("\nSpeed:", json.dumps(speed_figures(services, data, arguments.timed), indent=2))
 

@@ -37,6 +37,8 @@ class Classification(BaseModel):
 
 
 def plain(services, subject, body):
+    """Only on Ollama, for which this approach is written."""
+
     def chat(max_tokens):
         settings = services.settings
         return ChatOllama(
@@ -81,6 +83,8 @@ def speed_figures(services, shared_folder, count):
 
     `services` gives the settings and the model. Each help centre is searched in its own articles.
     """
+    if services.settings.openai_url:
+        raise SystemExit("The plain approach is timed only on Ollama. Leave out --openai-url, or the part `speed`.")
     runs = []
     for name, mails in choose_mails(Path(shared_folder), count).items():
         settings = services.settings.model_copy(update={"docs": Path(shared_folder) / name / "kb"})
@@ -118,7 +122,9 @@ def main():
     parser.add_argument("--model", default=DEMO_MODEL)
     parser.add_argument("--count", type=int, default=12, help="how many mails")
     arguments = parser.parse_args()
-    with real_services(argparse.Namespace(data=arguments.shared / "eval", model=arguments.model)) as services:
+    with real_services(
+        argparse.Namespace(data=arguments.shared / "eval", model=arguments.model, openai_url=None)
+    ) as services:
         print(json.dumps(speed_figures(services, arguments.shared, arguments.count), indent=2))
 
 

@@ -9,10 +9,14 @@ import threading
 import pytest
 import yaml
 
+from cases.errors import NeedsPerson, TriageError
 from cases.storage.connection import connect
+from desk.model_server import require_answer
+from embedded.ollama_server import EmbeddedOllama
 from embedded.ports import free_port
 from embedded.programs import install_program
 from embedded.redis_server import EmbeddedRedis
+from judgement.answering.prompts import Labels
 from mail.reading.parse import parse_mail
 from tests.support.basics import BILLING, QUESTION, ROOT, TINY_MODEL, eventually, make_mail, text_of
 from tests.support.command import alive, family, kill_9
@@ -20,6 +24,8 @@ from tests.support.dovecot import PASSWORD
 from tests.support.scripted_ollama import sensible_answer
 from worker.intake.storing import take_in
 from worker.queues import Waker
+from worker.setup.models import open_model
+from worker.setup.settings_file import validated
 
 
 def part(daemon, name):
@@ -130,6 +136,15 @@ def test_a_real_model_redrafts_the_reply_that_a_reviewer_sends(triage, account, 
     assert triage("approve", case["id"]).returncode == 0
     triage.wait_for("sent")
     assert text_of(smtp.mails[0]).split() == case["draft"].split()
+
+    # The same model, which is loaded by now, through Ollama's own OpenAI endpoint.
+    served = {"openai_url": EmbeddedOllama(triage.values["home"]).url, "model_timeout": 600}
+    model = open_model(validated(served | {"model": validated({"model": TINY_MODEL}).ollama_model}))
+    assert model.ask([("user", "Give this mail's intent, in JSON: I was charged twice.")], Labels, 40).intent
+    with pytest.raises(NeedsPerson, match="cut off"):
+        model.ask([("user", "Give this mail's intent, in JSON: It is broken.")], Labels, 3)
+    with pytest.raises(TriageError, match=r"(?i)404.*does not list absent, but .*smollm2-135m"):
+        require_answer(validated(served | {"model": "absent"}))
 
     processes = family(daemon)
     assert any(process.name() == "ollama" for process in processes)
