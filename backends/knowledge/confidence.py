@@ -5,19 +5,26 @@ competes with its rivals, and with the chance that none answers. `bench/real_mai
 """
 
 import math
+from typing import NamedTuple
 
 from backends.knowledge.actions import covers_action
-from backends.knowledge.ranking import VOTE_WEIGHT, Match
+from backends.knowledge.ranking import Match
 
 NEAR = 0.3  # other words might find it
 LIKELY = 0.56  # worth a draft
 SURE = 0.72  # may be sent unseen
 MAY_ANSWER = 0.55  # a score, not a confidence: some article is on the subject, though we cannot tell which
 
-_SHARPNESS = 16
-_NO_ARTICLE = 0.65  # the score at which an article with no rivals is as likely to answer as not
-# Votes spread the scores out and lift them, so with a full vote these two apply instead.
-_SHARPNESS_WITH_VOTES, _NO_ARTICLE_WITH_VOTES = 4.6, 1.0
+
+class _Scale(NamedTuple):
+    sharpness: float
+    no_article: float  # the score at which an article with no rivals is as likely to answer as not
+    # Votes spread the scores out and lift them, so with a full vote these two apply instead.
+    sharpness_with_votes: float
+    no_article_with_votes: float
+
+
+_ENGLISH, _MULTILINGUAL = _Scale(16, 0.65, 4.6, 1.0), _Scale(14, 0.48, 1.5, 0.6)
 _SAME_TEXT = 0.97
 _OTHER_ACTION = 0.3
 _VOUCHED = 0.2  # a vote, without its strongest customer
@@ -36,12 +43,17 @@ def confidence(matches: list[Match]) -> float:
     # A copy of the article, say in another format, is no rival.
     rivals = [other for other in others if float(other.vector @ best.vector) < _SAME_TEXT]
     voted = max(0, *(match.vote.total for match in matches))
-    share = _share(best.score, [rival.score for rival in rivals], voted)
+    scale = _ENGLISH if best.in_english else _MULTILINGUAL
+    share = _share(scale, best.score, [rival.score for rival in rivals], voted)
     # One customer's lessons, which may be mistaken or hostile, can bring a draft about, but not an unseen reply.
     # Nor can a lesson against a rival: that one article was wrong does not make the next one right.
-    unharmed = [rival.score - VOTE_WEIGHT * (0 if is_vouched(best) else min(rival.vote.total, 0)) for rival in rivals]
-    without_one = _share(best.score - VOTE_WEIGHT * best.vote.of_one, unharmed, max(voted - best.vote.of_one, 0))
-    if without_one < SURE:
+    unharmed = [one.score - one.vote_weight * (0 if is_vouched(best) else min(one.vote.total, 0)) for one in rivals]
+    without_one = _share(
+        scale, best.score - best.vote_weight * best.vote.of_one, unharmed, max(voted - best.vote.of_one, 0)
+    )
+    # Across languages only the team's answers make us sure. And no hold stops English mail from getting German text.
+    too_foreign = best.language != best.asked_in and (best.asked_in == "en" or not is_vouched(best))
+    if without_one < SURE or too_foreign:
         share = min(share, SURE - 0.01)
     if best.only_on_the_subject and not is_vouched(best):
         # Then it goes out unseen only where an article that says the same would have.
@@ -49,10 +61,10 @@ def confidence(matches: list[Match]) -> float:
         backing = confidence(articles) if articles and articles[0].place in best.allies else 0
         share = min(share, max(backing, SURE - 0.01))
     text = " ".join([best.article.title, *(f"{passage.heading} {passage.text}" for passage in best.article.passages)])
-    return share if covers_action(best.question, text) else share * _OTHER_ACTION
+    return share if not best.in_english or covers_action(best.question, text) else share * _OTHER_ACTION
 
 
-def _share(score: float, rivals: list[float], voted: float) -> float:
-    sharpness = _SHARPNESS / (1 + voted * (_SHARPNESS / _SHARPNESS_WITH_VOTES - 1))
-    no_article = _NO_ARTICLE + voted * (_NO_ARTICLE_WITH_VOTES - _NO_ARTICLE)
+def _share(scale: _Scale, score: float, rivals: list[float], voted: float) -> float:
+    sharpness = scale.sharpness / (1 + voted * (scale.sharpness / scale.sharpness_with_votes - 1))
+    no_article = scale.no_article + voted * (scale.no_article_with_votes - scale.no_article)
     return 1 / (1 + sum(math.exp(sharpness * (other - score)) for other in [*rivals, no_article]))

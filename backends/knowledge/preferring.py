@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from backends.knowledge.ranking import VOTE_WEIGHT, Match
+from backends.knowledge.ranking import Match
 
 # All are on the scale of cosine similarity.
 _SAYS_THE_SAME = 0.7  # its text, and the article's passage that is closest to the mail
@@ -17,6 +17,8 @@ def with_saved_preferred(matches: list[Match]) -> list[Match]:
     for answer in (match for match in matches if match.saved):
         for article in articles:
             fits = _unvoted(answer) >= _unvoted(article) - _FITS_AS_WELL
+            # The customer would rather read an article in their own language.
+            fits = fits and (answer.language == answer.asked_in or article.language != article.asked_in)
             if not (_says_the_same(answer, article) or (fits and _asked_the_same(answer))):
                 continue
             for one, other in ((answer.place, article.place), (article.place, answer.place)):
@@ -32,7 +34,7 @@ def _fair(match: Match) -> Match:
 
 
 def _unvoted(match: Match) -> float:
-    return match.score - VOTE_WEIGHT * match.vote.total
+    return match.score - match.vote_weight * match.vote.total
 
 
 def _says_the_same(answer: Match, article: Match) -> bool:

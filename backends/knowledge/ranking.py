@@ -8,6 +8,7 @@ import numpy as np
 
 from backends.encoders import inference as encoders
 from backends.encoders.inference import Vectors
+from backends.knowledge.backlog import Job
 from backends.knowledge.citing import Catalogue
 from backends.knowledge.embeddings import MODEL
 from backends.knowledge.index import Article, Saved, Shelf, stored_article
@@ -35,7 +36,10 @@ _NO_VOTE = Vote()
 
 
 class Voters(Protocol):
-    def votes(self, vector: Vectors, terms: Terms, catalogue: Catalogue) -> dict[int, Vote]: ...
+    def votes(self, vector: Vectors, terms: Terms, catalogue: Catalogue, model: str = MODEL) -> dict[int, Vote]: ...
+
+    def unembedded(self) -> list[Job]:
+        """What must be done before they can vote with the multilingual encoder."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,18 @@ class Match:
     vote: Vote = _NO_VOTE
     saved: Saved | None = None
     allies: frozenset[int] = frozenset()  # the places of those that give the same answer
+    language: str = "en"  # the article's
+    asked_in: str = "en"
+    vote_weight: float = VOTE_WEIGHT
 
     @property
     def passage(self) -> Passage:
         return self.article.passages[self.similarities.argmax()]
+
+    @property
+    def in_english(self) -> bool:
+        """Both it and the question, so that the English encoders and word rules apply."""
+        return self.language == self.asked_in == "en"
 
     @property
     def only_on_the_subject(self) -> bool:
@@ -66,26 +78,43 @@ def candidates(
 ) -> list[Match]:
     """Best first. `only` names the one article to look in."""
     whole, ask = encoders.embed([query.whole, query.ask], MODEL)
-    to_whole, to_ask = (_products(shelf.vectors, vector) for vector in (whole, ask))
+    to_whole, to_ask = (products(shelf.vectors, vector) for vector in (whole, ask))
     # The rest of a mail is mostly detail that helps. Where it only blurs what is asked, it is left out.
     rambles = to_ask.max() > to_whole.max() + _RAMBLES_FROM
     asked = ask if rambles else (2 * whole + ask) / np.linalg.norm(2 * whole + ask)
-    similarities = _products(shelf.vectors, asked)
-    terms = terms_of(f"{query.subject} {query.ask if rambles else query.whole}")
+    similarities = products(shelf.vectors, asked)
+    terms = terms_of(f"{query.subject} {query.ask if rambles else query.whole}", query.language)
     bm25 = shelf.words.bm25(terms)
     scores = (
-        PASSAGES_WEIGHT * _SOFTNESS * np.log(np.add.reduceat(np.exp(similarities / _SOFTNESS), shelf.starts[:-1]))
-        + WHOLE_ARTICLE_WEIGHT * _products(shelf.centres, asked)
+        by_meaning(shelf, asked, similarities)
         + COSINE_WEIGHT * shelf.words.cosines(terms)
         + BM25_WEIGHT * bm25 / (bm25.max() or 1)
     )
     votes = voters.votes(whole, terms_of(query.whole), shelf.catalogue) if voters else {}
+    question = query.ask if rambles or len(query.whole) > 500 else query.whole
+    return best_of(shelf, database, question, similarities, scores, votes, only)
+
+
+def by_meaning(shelf: Shelf, asked: Vectors, similarities: Vectors) -> Vectors:
+    closest = _SOFTNESS * np.log(np.add.reduceat(np.exp(similarities / _SOFTNESS), shelf.starts[:-1]))
+    return np.asarray(PASSAGES_WEIGHT * closest + WHOLE_ARTICLE_WEIGHT * products(shelf.centres, asked))
+
+
+def best_of(
+    shelf: Shelf,
+    database: sqlite3.Connection,
+    question: str,
+    similarities: Vectors,
+    scores: Vectors,
+    votes: dict[int, Vote],
+    only: str = "",
+    vote_weight: float = VOTE_WEIGHT,
+) -> list[Match]:
     first = np.argsort(-scores, kind="stable")[:2]
-    scores[list(votes)] += [VOTE_WEIGHT * vote.total for vote in votes.values()]
+    scores[list(votes)] += [vote_weight * vote.total for vote in votes.values()]
     order = [p for p, name in enumerate(shelf.names) if name == only] if only else np.argsort(-scores, kind="stable")
     # An article that lessons have ruled out stays in view, because the confidence in the next one depends on it.
     ruled_out = [] if only else [place for place in map(int, first) if place not in order[:CANDIDATES]]
-    question = query.ask if rambles or len(query.whole) > 500 else query.whole
     matches = []
     for place in [*map(int, order[:CANDIDATES]), *ruled_out]:
         rows = slice(*shelf.starts[place : place + 2])
@@ -95,9 +124,10 @@ def candidates(
         vector = saved.says[0] if saved else shelf.vectors[rows][similarities[rows].argmax()]
         name, vote = shelf.names[place], votes.get(place, _NO_VOTE)
         score = float(scores[place])
-        matches.append(Match(article, question, similarities[rows], vector, score, name, place, vote, saved))
+        found = (article, question, similarities[rows], vector, score, name, place, vote, saved)
+        matches.append(Match(*found, vote_weight=vote_weight))
     return matches
 
 
-def _products(vectors: Vectors, vector: Vectors) -> Vectors:
+def products(vectors: Vectors, vector: Vectors) -> Vectors:
     return np.asarray(np.einsum("pd,d->p", vectors, vector))  # BLAS would start spinning threads

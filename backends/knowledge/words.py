@@ -1,6 +1,7 @@
 """How well texts match by their words alone. It finds the error codes and product names that an encoder blurs."""
 
 import re
+import unicodedata
 import zlib
 from collections.abc import Sequence
 
@@ -8,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.encoders.inference import Vectors
+from backends.knowledge.stemming import stems_in
 from basics.stems import stem
 
 Terms = NDArray[np.uint32]  # a hash of each telling word's stem, sorted, as often as it occurs
 
 _WORD = re.compile(r"[^\W_]+(?:[._][^\W_]+)*")
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese part no words, and Korean joins particles on: each pair is a term.
+_UNSPACED = re.compile("[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3]+")
 _LONGEST_WORD = 60
 _COMMON = re.compile(
     "a|about|all|also|am|an|and|any|are|as|at|be|been|but|by|can|could|did|do|does|dont|for|from|get|had|has|have|"
@@ -27,8 +31,14 @@ def telling_words(text: str) -> list[str]:
     return [word[:_LONGEST_WORD] for word in _WORD.findall(text.lower()) if not _COMMON.fullmatch(word)]
 
 
-def terms_of(text: str) -> Terms:
-    return np.sort(np.array([zlib.crc32(stem(word).encode()) for word in telling_words(text)], np.uint32))
+def terms_of(text: str, language: str = "en") -> Terms:
+    stems: list[str] = []
+    if not text.isascii() and (language not in ("en", "") or _UNSPACED.search(text)):
+        text = unicodedata.normalize("NFKC", text)
+        stems = [run[at : at + 2] for run in _UNSPACED.findall(text) for at in range(max(len(run) - 1, 1))]
+        text = _UNSPACED.sub(" ", text)
+    stems += map(stem, telling_words(text)) if language in ("en", "") else stems_in(text, language)
+    return np.sort(np.array([zlib.crc32(word.encode()) for word in stems], np.uint32))
 
 
 def repeats(reply: frozenset[int], text: frozenset[int]) -> bool:

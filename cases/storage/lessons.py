@@ -21,6 +21,7 @@ _WRITE = """
     redis.call('SET', KEYS[6], ARGV[1], 'NX')
     for i = 2, #ARGV, 4 do
         local id = ARGV[i]
+        redis.call('HDEL', KEYS[7], id)
         for key = 1, 2 do
             local value = ARGV[i + key]
             if value == '' then redis.call('HDEL', KEYS[key], id) else redis.call('HSET', KEYS[key], id, value) end
@@ -29,6 +30,8 @@ _WRITE = """
         redis.call('ZADD', KEYS[4], redis.call('INCR', KEYS[5]), id)
     end
 """
+# Not for a lesson that was removed meanwhile, since nothing would ever take its vector away.
+_KEEP_VECTOR = "if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 1 then redis.call('HSET', KEYS[2], ARGV[1], ARGV[2]) end"
 
 
 class Gist(BaseModel):
@@ -98,6 +101,13 @@ class Lessons:
         gists = self._fields(keys.LESSON_GISTS, ids)
         return now, {id_: Gist.model_validate_json(stored) if stored else None for id_, stored in gists}
 
+    def multilingual_vectors(self, ids: list[str]) -> dict[str, bytes]:
+        """Those that have been made. A team with only English mail has none."""
+        return {id_: vector for id_, vector in self._fields(keys.LESSON_VECTORS, ids) if vector}
+
+    def keep_multilingual_vector(self, id_: str, vector: bytes) -> None:
+        self._redis.register_script(_KEEP_VECTOR)([keys.LESSONS, keys.LESSON_VECTORS], [id_, vector])
+
     def _fields(self, key: str, ids: list[str]) -> Iterator[tuple[str, Any]]:
         for start in range(0, len(ids), _CHUNK):
             chunk = ids[start : start + _CHUNK]
@@ -106,7 +116,8 @@ class Lessons:
     def _write(self, rows: Iterable[tuple[str, str, str, float]]) -> None:
         names = [keys.LESSONS, keys.LESSON_GISTS, keys.LESSON_DATES, keys.LESSON_CHANGES, keys.LESSON_COUNTER]
         if values := [value for row in rows for value in row]:
-            self._redis.register_script(_WRITE)([*names, keys.LESSONS_STORE], [secrets.token_hex(8), *values])
+            names += [keys.LESSONS_STORE, keys.LESSON_VECTORS]
+            self._redis.register_script(_WRITE)(names, [secrets.token_hex(8), *values])
 
 
 def _for_search(gist: Gist) -> str:

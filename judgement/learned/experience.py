@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from redis import Redis
 
 from backends.encoders.inference import Vectors
+from backends.knowledge.backlog import Job
 from backends.knowledge.citing import Catalogue
-from backends.knowledge.embeddings import STORED_AS
+from backends.knowledge.embeddings import MODEL, unpacked
 from backends.knowledge.ranking import Vote
 from backends.knowledge.words import Terms
 from cases.storage.lessons import Gist, Lesson, Lessons, Position
 from judgement import ridge
+from judgement.learned.multilingual import MultilingualLessons
 
 _NEIGHBOURS = 120
 _SHARPNESS, _WORDS_WEIGHT, _PENALTY = 3, 0.7, 1.0
@@ -35,32 +37,41 @@ class Experience:
         self._gists: dict[str, Gist] = {}
         self._rows: list[Gist] = []
         self._vectors: Vectors | None = None
+        self._multilingual = MultilingualLessons(self._lessons)
 
     def add(self, lesson: Lesson) -> None:
         """For this process only, as in a backtest."""
         self._take({lesson.id: lesson.gist if lesson.gist.fits or lesson.gist.unfit else None})
+        if lesson.id in self._gists:
+            self._multilingual.add(lesson)
 
     def catch_up(self) -> None:
         if self._lessons:
             now, changes = self._lessons.changes(self._position)
             if now.store != self._position.store or now.change < self._position.change:
                 self._gists, self._vectors = {}, None
+                self._multilingual = MultilingualLessons(self._lessons)
             self._position = now
             self._take({id_: gist if gist and self._counts(gist) else None for id_, gist in changes.items()})
         if self._vectors is None and self._gists:
             self._rows = list(self._gists.values())
             self._vectors = _vectors_of(self._rows)
 
-    def votes(self, vector: Vectors, terms: Terms, catalogue: Catalogue) -> dict[int, Vote]:
-        """By the articles' places in the catalogue. An article that is gone gets none."""
+    def unembedded(self) -> list[Job]:
         self.catch_up()
-        if self._vectors is None:
+        return self._multilingual.unembedded(self._gists)
+
+    def votes(self, vector: Vectors, terms: Terms, catalogue: Catalogue, model: str = MODEL) -> dict[int, Vote]:
+        """By the articles' places in the catalogue. An article that is gone gets none. `model` made the vector."""
+        self.catch_up()
+        rows, known = (self._rows, self._vectors) if model == MODEL else self._multilingual.table(self._gists)
+        if known is None:
             return {}
-        closeness = np.einsum("ld,d->l", self._vectors, vector)
+        closeness = np.einsum("ld,d->l", known, vector)
         nearest = np.argsort(-closeness, kind="stable")[:_NEIGHBOURS]
         if not (trust := float(np.interp(closeness[nearest[0]], (_STRANGE, _FAMILIAR), (0, 1)))):
             return {}
-        gists, vectors = [self._rows[row] for row in nearest], np.vstack([self._vectors[nearest], vector])
+        gists, vectors = [rows[row] for row in nearest], np.vstack([known[nearest], vector])
         words = _shared_words([*(np.frombuffer(gist.terms, np.uint32) for gist in gists), np.unique(terms)])
         kernel = ridge.gaussian(vectors, vectors, _SHARPNESS) + _WORDS_WEIGHT * words
         targets: dict[int, Vectors] = defaultdict(lambda: np.zeros(len(gists), np.float32))
@@ -79,6 +90,7 @@ class Experience:
         return self._mailboxes is None or gist.mailbox in self._mailboxes
 
     def _take(self, changes: dict[str, Gist | None]) -> None:
+        self._multilingual.notice(changes)
         for id_, gist in changes.items():
             if self._gists.pop(id_, None):
                 self._vectors = None
@@ -96,7 +108,7 @@ def _weights(kernel: Vectors, counted: NDArray[np.bool_]) -> Vectors:
 
 
 def _vectors_of(gists: list[Gist]) -> Vectors:
-    return np.frombuffer(b"".join(gist.vector for gist in gists), STORED_AS).reshape(len(gists), -1).astype(np.float32)
+    return unpacked([gist.vector for gist in gists])
 
 
 def _targets(gist: Gist, catalogue: Catalogue) -> dict[int, float]:

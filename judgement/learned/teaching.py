@@ -12,6 +12,7 @@ from backends.knowledge import KnowledgeBase
 from backends.knowledge.embeddings import MODEL, STORED_AS
 from backends.knowledge.query import parse_query
 from backends.knowledge.words import terms_of
+from backends.language import detect_language
 from cases.storage.examples import MAX_BODY, MAX_SUBJECT, text_key
 from cases.storage.lessons import Gist, Lesson, Origin
 from judgement.said import what_was_said
@@ -51,6 +52,8 @@ def lesson_from(
     if not query.whole:
         return None
     basis = docs.basis_of(exchange.answer, fits)
+    if offered and not basis.articles and detect_language(exchange.answer) not in ("en", None):
+        offered = ()  # it may be our article, translated, which its wording cannot show
     unfit = docs.basis_of("", [name for name in offered if name not in basis.articles]).citations
     gist = Gist(
         # One that speaks of no article never votes, and the embedding is most of what a lesson costs.
