@@ -16,6 +16,7 @@ _STEMMERS = {
     "uk": "ukrainian",
 }  # fmt: skip
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+(?:[._][^\W_]+)*")  # to \w, India's vowels are no letters
+_CODE = re.compile(r"\d|[A-Z]{2}")
 _SHORTEST, _LONGEST = 4, 60
 _SHORT_WORDS = ("ar", "fa", "he", "vi")  # here the short ones tell as much as any
 _WITHOUT_STEMMER = 6  # letters
@@ -32,11 +33,7 @@ def written_in(text: str, declared: str = "") -> str:
 def stems_in(text: str, language: str) -> list[str]:
     """In place of a list of common words for each language, short words are left out, but not "PDF" or "404"."""
     shortest = 1 if language in _SHORT_WORDS else _SHORTEST
-    words = (
-        word
-        for word in _WORD.findall(text)
-        if len(word) >= shortest or word[1:] != word[1:].lower() or not word.isalpha()
-    )
+    words = (word for word in _WORD.findall(text) if len(word) >= shortest or _CODE.search(word))
     return [_stem(word[:_LONGEST].lower(), language) for word in words]
 
 
