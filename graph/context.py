@@ -68,6 +68,7 @@ class Policy:
     hold_tiers: tuple[str, ...]
     model_name: str = ""
     model_profile: str = "small"
+    languages: tuple[str, ...] = ()  # besides English, those whose mail is not held for its language
 
 
 @dataclass(frozen=True)

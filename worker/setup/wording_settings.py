@@ -1,6 +1,11 @@
 """The team's own words in replies."""
 
-from pydantic import BaseModel, Field
+from contextlib import suppress
+
+from pydantic import BaseModel, Field, field_validator
+
+from basics.language_names import code_of
+from worker.setup.setting_types import Phrases
 
 
 class WordingSettings(BaseModel):
@@ -14,3 +19,17 @@ class WordingSettings(BaseModel):
     tone: str = Field("", max_length=200)
     guidance: str = Field("", max_length=1000)
     fixed_notice: str = Field("The problem that you reported, {ticket}, is now fixed.", min_length=1)
+    languages: Phrases = ()
+
+    @field_validator("languages")
+    @classmethod
+    def _language_codes(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(code for item in given for code in _codes(item) if code != "en"))
+
+
+def _codes(item: str) -> list[str]:
+    """A space may part two languages, or stand in the name of one."""
+    if " " in item:
+        with suppress(ValueError):
+            return [code_of(word) for word in item.split()]
+    return [code_of(item)]
