@@ -3,12 +3,18 @@
 Trafilatura says which text that is. Its own output has no anchors and no tab names, so the page's markup is kept.
 """
 
+import logging
+import warnings
 from copy import deepcopy
 
-import trafilatura
 from lxml.html import HtmlElement, tostring
 
 from backends.site.visible import HEADINGS, words_of
+
+with warnings.catch_warnings(action="ignore"):  # that its downloader, which is not used here, knows no SOCKS
+    import trafilatura
+
+logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # it reports each page that has no text
 
 _TELLING = 15  # characters; a shorter text may stand in a menu too
 _MENU_LINKS, _MENU_SHARE = 3, 0.8

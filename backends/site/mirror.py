@@ -44,7 +44,8 @@ class Mirror:
 
     def summary(self) -> str:
         state = self.state()
-        return f"{state.articles} articles from {self.url}, checked {ago(state.copied_at)}. {state.left_out}".strip()
+        articles = "1 article" if state.articles == 1 else f"{state.articles} articles"
+        return f"{articles} from {self.url}, checked {ago(state.copied_at)}. {state.left_out}".strip()
 
     def is_due(self, every: float) -> bool:
         state = self.state()
