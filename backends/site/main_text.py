@@ -4,6 +4,7 @@ Trafilatura says which text that is. Its own output has no anchors and no tab na
 """
 
 import logging
+import re
 import warnings
 from copy import deepcopy
 
@@ -34,10 +35,22 @@ def main_part(body: HtmlElement) -> HtmlElement:
     for block in list(part.iterdescendants("div", "ul", "aside", "header", "section")):
         if block not in holding and _is_menu(block):
             block.drop_tree()
-    if titles and part.find(".//h1") is None:
+    _give_title(part, titles, body.xpath("string(/html/head/title)"))
+    return part
+
+
+def _give_title(part: HtmlElement, titles: list[HtmlElement], window_title: str) -> None:
+    """Some sites spend their top heading on their own name. The window's title names both the page and the site."""
+    names = re.split(r" [-|–—·•»:]+ ", " ".join(window_title.split()))
+    own = [title for title in titles if part in title.iterancestors()]
+    lesser = next(part.iter("h2", "h3"), None)
+    if lesser is not None and words_of(lesser) in names and names[0] not in map(words_of, own):
+        for title in own:
+            title.drop_tree()
+        lesser.tag = "h1"
+    elif titles and not own:
         part.insert(0, title := deepcopy(titles[-1]))  # an earlier one is the site's name
         title.tail, part.text = part.text, None
-    return part
 
 
 def own_words(part: HtmlElement) -> str:

@@ -56,6 +56,11 @@ def test_the_article_is_found_on_a_page_that_does_not_mark_it():
     assert [words for words in ("Another article", "for free", "High Street", "Plus") if words in found.words] == []
 
 
+def test_the_sites_name_in_a_top_heading_is_not_taken_for_the_articles_title():
+    found = reading(f"<title>Reminders | Acme</title><h1>Acme</h1><main><h2>Reminders</h2><p>{PROSE}</p></main>")
+    assert found.title == "Reminders" and "Acme" not in found.words
+
+
 def test_what_opens_at_a_click_is_kept_with_its_name():
     found = reading(
         f"""<article><h1>Apps</h1><p>{PROSE}</p>
