@@ -44,7 +44,7 @@ def _give_title(part: HtmlElement, titles: list[HtmlElement], window_title: str)
     names = re.split(r" [-|–—·•»:]+ ", " ".join(window_title.split()))
     own = [title for title in titles if part in title.iterancestors()]
     lesser = next(part.iter("h2", "h3"), None)
-    if lesser is not None and words_of(lesser) in names and names[0] not in map(words_of, own):
+    if lesser is not None and words_of(lesser) in names and all(words_of(title) in names[1:] for title in own):
         for title in own:
             title.drop_tree()
         lesser.tag = "h1"
