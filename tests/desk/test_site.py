@@ -86,3 +86,17 @@ def test_a_mailbox_does_not_inherit_half_of_another_brands_help_centre(own, docs
     for oak in (first.of_mailbox("oak"), validated(first.revealed()).of_mailbox("oak")):
         assert (oak.docs and oak.docs.name, oak.docs_url) == (docs, docs_url)
         assert ("main" in oak.sharing_articles) == (docs == "acme")
+
+
+def test_init_asks_one_question_for_a_folder_or_an_address(tmp_path, monkeypatch):
+    asked = []
+
+    def prompt(question, default, **_):
+        asked.append(question)
+        return "https://help.example.com" if "help" in question else default
+
+    monkeypatch.setattr(setup.sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr(setup.typer, "prompt", prompt)
+    setup.write_settings(path := tmp_path / "triage.toml", {}, force=False)
+    assert tomllib.loads(path.read_text())["docs_url"] == "https://help.example.com"
+    assert sum("help" in question for question in asked) == 1
