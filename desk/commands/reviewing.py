@@ -12,6 +12,7 @@ from cases.errors import SettingsError
 from cases.model import Case, Status
 from cases.storage import health
 from cases.storage.snoozed import wake_snoozed
+from cases.storage.viewers import viewers, who_is_here
 from desk import terminal, views
 from desk.actions import Reviewer, Sending
 from desk.attaching import LIMIT, read_file
@@ -124,6 +125,7 @@ def show(
         case = reviewer.store.find(case_id)
         reviewer.shown.note(case)
         others = other_cases(reviewer.store, case)
+        also_here = viewers(reviewer.store.redis, case.id, but=reviewer.name)
         sources = [reviewer.store.raw_mail(mail.key).decode(errors="replace") for mail in case.mails if raw]
         if original:
             from desk.originals import Originals  # slow to load
@@ -136,7 +138,7 @@ def show(
     if as_json:
         terminal.print_json(
             views.details(case)
-            | {"other_cases": [other.id for other in others.cases]}
+            | {"other_cases": [other.id for other in others.cases], "viewers": also_here}
             | ({"history": steps} if history else {})
             | ({"raw": sources} if raw else {})
             | ({"originals": list(map(asdict, originals))} if original else {})
@@ -144,6 +146,8 @@ def show(
         return
     terminal.print_case(case)
     terminal.print_other_cases(others.cases, others.total, customer_of(case))
+    if also_here:
+        terminal.say(who_is_here(also_here), "yellow")
     for source in sources:
         terminal.print_section("Original", source)
     for number, whole in enumerate(originals if original else [], 1):

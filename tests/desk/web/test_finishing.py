@@ -10,6 +10,7 @@ import pytest
 from cases.storage.health import note_pulse
 from cases.storage.page_address import announce_page
 from cases.storage.reviewers import Reviewers
+from cases.storage.viewers import note_viewer
 from desk.attaching import MAX_BYTES
 from tests.desk.web import test_web
 from tests.desk.web.test_web import PASSWORD, hidden_fields, log_in, opened
@@ -136,3 +137,21 @@ def test_a_new_password_lifts_a_lock_out(office, stranger):
     assert [log_in(stranger, password="wrong").status_code for _ in range(6)][-1] == 429
     Reviewers(office.redis).add("ann", "another password", replace=True)
     assert log_in(stranger, password="another password").status_code == 303
+
+
+def test_a_typed_reply_is_not_lost_when_its_resend_meets_a_follow_up(office, ann, smtp):
+    smtp.at_data = ["cut"]
+    case = office.handle(make_mail(BILLING, Message_ID="<first@customer.example>"))
+    opened(ann, case)("send", text="My careful words")
+    assert office.settle(case).status == "unconfirmed"
+    case = office.handle(make_mail(("Re: my mail", "Any news?"), In_Reply_To="<first@customer.example>"))
+    assert opened(ann, case)("resend").status_code == 303
+    assert (office.settle(case).status, len(smtp.mails)) == ("parked", 1)
+    assert "My careful words" in ann.get(f"/cases/{case.id}").text
+
+
+def test_the_command_says_who_has_the_case_open_on_the_page(office, triage):
+    case = office.handle(make_mail(BILLING))
+    note_viewer(office.redis, case.id, "bob")
+    assert triage.json("show", case.id)[0]["viewers"] == ["bob"]
+    assert "bob has this case open" in triage("show", case.id).stdout
