@@ -26,9 +26,9 @@ from backends.knowledge.index import (
     was_ever_whole,
 )
 from backends.knowledge.indexer import Indexer, Indexing
-from backends.knowledge.preferring import with_saved_preferred
-from backends.knowledge.query import parse_query
+from backends.knowledge.query import parse_with_language
 from backends.knowledge.saved import SavedShelf, as_article
+from backends.knowledge.searching import Searcher
 from cases.errors import Transient
 from cases.holds import Hold
 from cases.model import Source
@@ -67,6 +67,7 @@ class KnowledgeBase:
         """`voters`: what the team's own answers have taught. `url`: where the folder's articles are published."""
         self.voters = voters
         self._saved = SavedShelf(answers)
+        self._searcher = Searcher(index_folder)
         self._folder = folder
         self._index_folder = index_folder
         self._url = url
@@ -77,6 +78,7 @@ class KnowledgeBase:
 
     def index_apart(self) -> None:
         """From now on another process indexes, and searches use what is there. They may raise `Indexing`."""
+        self._searcher.backlog.apart = True
         if self._folder and not self._indexer:
             self._indexer = Indexer(self._folder, self._index_folder, self._url)
 
@@ -112,23 +114,20 @@ class KnowledgeBase:
         """With `only`, a reviewer has said which article answers."""
         if self._folder is None and not self._saved.current():
             return Found([], False, False)
-        asked, behind = parse_query(query), self._follows_edits and self.notice_edits()
-
-        def look_up(shelf: Shelf | None, database: sqlite3.Connection) -> list[ranking.Match]:
-            return ranking.candidates(shelf, database, asked, self.voters, only) if shelf and asked.whole else []
-
-        matches = with_saved_preferred(self._on_shelf(look_up))
+        asked, behind = parse_with_language(query), self._follows_edits and self.notice_edits()
+        matches = self._searcher.matches(self._on_shelf, asked, self.voters, only)
         versions = {m.name: fingerprint(m.article, m.saved.text if m.saved else None) for m in matches[:_SOURCES]}
         if behind and matches and self.changed({matches[0].name: versions[matches[0].name]}):
             raise Indexing
         chance = confidence(matches)
         answerable = bool(matches) if only else chance >= LIKELY
         may_answer = any(match.score >= MAY_ANSWER for match in matches)
-        sections = best_sections(matches[0], with_care=answerable) if matches else []
+        sections = best_sections(matches[0], with_care=answerable and matches[0].in_english) if matches else []
         sources: list[Source] = []
         for match in matches[:_SOURCES]:
             text = match.saved.text if match.saved else match.passage.text if sources else sections[0]
             sources.append(Source(article=match.name, title=match.article.title, text=text, url=match.article.url))
+            sources[-1].language = match.language
         near, vouched = NEAR <= chance < LIKELY, bool(matches) and is_vouched(matches[0])
         strong = chance >= SURE
         return Found(sources, answerable, strong, near, tuple(sections), chance, may_answer, vouched, versions, behind)

@@ -8,9 +8,10 @@ from typing import Literal
 from backends.knowledge import ranking
 from backends.knowledge.citing import LINK, link_names
 from backends.knowledge.confidence import LIKELY, confidence
+from backends.knowledge.editions import with_translations
 from backends.knowledge.index import Shelf
 from backends.knowledge.preferring import with_saved_preferred
-from backends.knowledge.query import Query, parse_query
+from backends.knowledge.query import Query, parse_with_language
 from backends.knowledge.words import repeats, terms_of
 from cases.storage.lessons import Citation
 
@@ -42,11 +43,12 @@ def basis_of(answer: str, named: Sequence[str], shelf: Shelf | None, database: s
     words = frozenset(terms_of(LINK.sub("", answer)).tolist()) if shelf.saved else frozenset()
     if repeated := [place for place, saved in shelf.saved.items() if repeats(words, saved.words)]:
         return of([max(repeated, key=lambda place: len(words & shelf.saved[place].words))], "wording")
-    if linked := [place for place in map(shelf.catalogue.place, links) if place is not None]:
+    if linked := [place for place in map(with_translations(shelf).catalogue.place, links) if place is not None]:
         return of(linked, "link")
-    query = parse_query("\n" + LINK.sub("", answer))
-    if len(terms := terms_of(query.whole)) >= _FEWEST_WORDS and shelf.words.cosines(terms).max() >= _WORTH_A_SEARCH:
-        matches = with_saved_preferred(ranking.candidates(shelf, database, Query(query.whole, query.whole)))
+    said = parse_with_language("\n" + LINK.sub("", answer))
+    query, terms = Query(said.whole, said.whole, language=said.language), terms_of(said.whole, said.language)
+    if len(terms) >= _FEWEST_WORDS and shelf.words.cosines(terms).max() >= _WORTH_A_SEARCH:
+        matches = with_saved_preferred(ranking.candidates(shelf, database, query))
         if confidence(matches) >= LIKELY:
             return of([matches[0].place], "wording")
     return Basis([], links, "")

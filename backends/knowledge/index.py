@@ -22,11 +22,12 @@ from backends.knowledge.embeddings import MODEL, STORED_AS, Embeddings
 from backends.knowledge.folder import printable
 from backends.knowledge.passages import Passage, cut
 from backends.knowledge.reading import read
+from backends.knowledge.stemming import written_in
 from backends.knowledge.words import Terms, WordIndex, terms_of
 
 Progress = Callable[[int, int], None]
 
-_VERSION = 9  # raise it when reading, cutting or the schema changes
+_VERSION = 10  # raise it when reading, cutting or the schema changes
 _SAVE_SECONDS = 2
 # Ids are never reused, so their count and their highest tell whether anything changed.
 _SCHEMA = """
@@ -86,7 +87,7 @@ class Shelf:
     words: WordIndex
     terms: list[Terms]
     saved: dict[int, Saved] = field(default_factory=dict)  # by place; they follow the articles, and have no ids
-    languages: list[str] = field(default_factory=list)  # declared, or ""; one for each id
+    languages: list[str] = field(default_factory=list)  # as they are written, or ""
     originals: dict[int, int] = field(default_factory=dict)  # from a translation's place to its original's
 
 
@@ -206,9 +207,10 @@ def _store(database: sqlite3.Connection, batch: list[tuple[Article, list[bytes]]
                 database.execute("DELETE FROM passages WHERE article = ?", old)
             if article.path not in stamps:
                 continue
-            terms = terms_of("\n".join(passage.searched(article.title) for passage in article.passages))
+            text = "\n".join(passage.searched(article.title) for passage in article.passages)
+            terms = terms_of(text, language := written_in(text, article.language))
             row = (path, stamps[article.path], article.title, article.url, article.problem, terms.tobytes())
-            tongue = (article.language, os.fsencode(article.original))
+            tongue = (language, os.fsencode(article.original))
             new = database.execute("INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row + tongue).lastrowid
             for place, (passage, vector) in enumerate(zip(article.passages, vectors, strict=True)):
                 values = (new, place, passage.heading, passage.text, passage.anchor, vector)
