@@ -20,7 +20,7 @@ OWN = {
     *("signature", "automatic_notice", "bug_acknowledgement", "feature_acknowledgement", "fixed_notice"),
     *("receipt", "tone", "guidance", "docs", "docs_url", "draft_passages", "consult_model", "rephrase_searches"),
     *("customers_file", "customers_url", "customers_token", "customer_fields", "hold_tiers"),
-    *("hold_senders", "hold_domains", "hold_phrases", "holds_off"),
+    *("hold_senders", "hold_domains", "hold_phrases", "holds_off", "languages"),
     *("form_senders", "trusted_mail_servers", "colleagues", "not_colleagues"),
     *("settle_seconds", "auto_replies_per_sender", "auto_replies_per_hour", "poll_seconds"),
     *("sent_folder", "file_in_sent", "sends_per_minute", "sends_per_day"),

@@ -51,6 +51,7 @@ def _policy(settings: Settings) -> Policy:
         hold_tiers=settings.hold_tiers,
         model_name=settings.model,
         model_profile=settings.model_profile,
+        languages=settings.languages,
     )
 
 
