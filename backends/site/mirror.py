@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from backends.site.errors import NoAnswer, Shrunk, SiteProblem
@@ -59,6 +58,8 @@ class Mirror:
         self, progress: "Progress | None" = None, *, every: float | None = None, accept_shrinking: bool = False
     ) -> None:
         """With `every`, only if it is due. A failure leaves the copy as it was, and `problem` says why."""
+        from filelock import FileLock
+
         try:
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             # One process does the work. The others wait here, and then find it done.

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import cast
 from urllib.parse import urljoin
 
 import lxml.html
@@ -36,7 +37,7 @@ class Reading:
 def read_page(url: str, answer: Answer) -> Reading:
     try:
         text = _NOT_XML.sub(" ", _decoded(answer)).encode(errors="replace")
-        root = lxml.html.document_fromstring(text, lxml.html.HTMLParser(encoding="utf-8"))
+        root = cast(HtmlElement, lxml.html.document_fromstring(text, lxml.html.HTMLParser(encoding="utf-8")))
     except ParserError:
         return Reading(lack=Lack.TEXT)
     base, orders = _joined(url, root.xpath("string(//base/@href)")), _orders(root, answer)
