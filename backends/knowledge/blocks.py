@@ -19,6 +19,7 @@ class Block:
     text: str
     level: int = 0  # of a heading; 0 for anything else
     anchor: str = ""  # a heading's id on the published page
+    is_row: bool = False  # of a table
 
 
 @dataclass
@@ -27,7 +28,8 @@ class Document:
     title: str = ""
     url: str = ""
     language: str = ""  # as the page or its site declares it, in lower case, such as "de" or "pt-br"
-    original: str = ""  # of a translation: the path that the article has in the site's main language
+    original: str = ""  # of a translation: the file that it translates
+    about: str = ""  # its description and keywords: they are searched, and never quoted
 
 
 def tidy(text: str, unwrap: bool = True) -> str:

@@ -1,5 +1,6 @@
 """Picks the section of the best article that answers. The closest one is often the one that restates the problem."""
 
+from backends.knowledge.words import terms_of
 import re
 
 from backends.encoders import inference as encoders
@@ -14,6 +15,7 @@ _RERANKER_TOKENS = 192
 # On the scale of cosine similarity.
 _RERANKER_WEIGHT = 0.02
 _STEP_BONUS = 0.03
+_ROW_BONUS = 0.1
 _IN_THE_RUNNING = 0.15
 _UNDECIDED = 0.03
 # Headings are compared with these by meaning, so that no help centre's own wording is needed.
@@ -24,22 +26,37 @@ _STUB = 30  # characters
 _LINK = re.compile(r"https?://\S+")
 
 
-def best_sections(match: Match, with_care: bool) -> list[str]:
+def best_sections(match: Match, with_care: bool) -> list[Section]:
     """The best whole section, then any that the encoders cannot tell from it. Without care, the reranker is spared."""
     if match.saved:
-        return [match.saved.text]
+        return [Section("", match.saved.text, range(0), 0, opens=False)]
     start = max(int(match.similarities.argmax()) - _REACH, 0)
     passages = match.article.passages
     sections = sections_of(passages[start : start + 2 * _REACH])
     if len(sections) > 2:  # those at the edges of the reach may lack their start or end
         sections = sections[bool(start) : len(sections) - (start + 2 * _REACH < len(passages))]
     if len(sections) == 1:
-        return [sections[0].text]
+        return sections
     scores = {section: float(match.similarities[start:][section.places].max()) for section in sections}
+    for section in _with_the_row(match.question, sections):
+        scores[section] += _ROW_BONUS
     scores = {section: scores[section] + _promise(section) for section in _best(scores, _CONSIDERED)}
     if with_care and len(rivals := _best(scores, _READ, _IN_THE_RUNNING)) > 1:
         scores = {section: scores[section] + _relevance(match, section) for section in rivals}
-    return [section.text for section in _best(scores, _READ, _UNDECIDED)]
+    return _best(scores, _READ, _UNDECIDED)
+
+
+def _with_the_row(question: str, sections: list[Section]) -> list[Section]:
+    """The parts of a long table mean much the same, so the one is preferred whose row the question names."""
+    asked = set(terms_of(question).tolist())
+
+    def is_named(row: str) -> bool:
+        terms = set(terms_of(row.partition(" | ")[0].rpartition(": ")[2]).tolist())
+        return bool(terms) and terms <= asked
+
+    tables = [section for section in sections if " | " in section.text]
+    named = [table for table in tables if any(is_named(row) for row in table.text.splitlines() if " | " in row)]
+    return named if len(tables) > 1 else []
 
 
 def _best(scores: dict[Section, float], count: int, within: float = 2) -> list[Section]:

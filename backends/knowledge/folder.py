@@ -1,54 +1,85 @@
 """Lists the articles in a folder, quickly enough to do it before every search."""
 
 import os
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from backends.knowledge.generators.finding import Plan, configured, guessed
+from backends.knowledge.generators.site import HTML, MARKDOWN, Site, normal, stamp
 from cases.errors import Transient
 from cases.holds import Hold
 
-MARKDOWN = (".md", ".markdown", ".mdx")
-HTML = (".html", ".htm", ".xhtml")
 _SUFFIXES = (*MARKDOWN, *HTML, ".txt", ".text", ".rst", ".pdf")
 _OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pages")
-_HIDDEN = (".", "~$", "__MACOSX")  # also Word's lock files, and what a Mac adds to a zip archive
+_HIDDEN = (".", "~$", "__MACOSX", "node_modules")  # also Word's lock files, and what a Mac adds to a zip archive
 
 
 @dataclass
 class Listing:
-    """Both are keyed by the path within the folder."""
+    """Stamps and problems are keyed by the path within the folder."""
 
+    plan: Plan
     stamps: dict[str, str] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
 
 
 def scan(folder: Path) -> Listing:
-    listing = Listing()
     try:
-        _scan(str(folder), "", listing, set())
+        plan = configured(whole := normal(folder))
+        listing = _of_site(whole, plan) if plan else _of_folder(whole)
     except OSError as error:
         raise Transient(Hold.DOCS_UNAVAILABLE, f"Cannot read the docs folder {folder}: {error.strerror}.") from error
+    if listing.plan.generator is not Site:  # a change of configuration may change every page
+        mark = f" {zlib.crc32(ascii(listing.plan).encode()):x}"
+        listing.stamps = {path: own + mark for path, own in listing.stamps.items()}
     return listing
 
 
-def _scan(folder: str, prefix: str, listing: Listing, seen: set[str]) -> None:
+def _of_site(folder: Path, plan: Plan) -> Listing:
+    """Only its pages: not its theme, its build, its old versions or its blog."""
+    listing, site, seen = Listing(plan), plan.site(), set[str]()
+
+    def skips(entry: os.DirEntry[str]) -> bool:
+        is_page = entry.name.lower().endswith(site.suffixes)
+        return site.skips(entry.name) or (entry.name == "blog" if entry.is_dir() else not is_page)
+
+    for pages in filter(Path.is_dir, plan.folders):
+        _scan(str(pages), "" if pages == folder else f"{pages.relative_to(folder)}/", listing, seen, skips)
+    return listing
+
+
+def _of_folder(folder: Path) -> Listing:
+    listing = Listing(Plan(Site, folder))
+    _scan(str(folder), "", listing, set(), lambda entry: False)
+    listing.plan = guessed(folder, listing.stamps)
+    site = listing.plan.site()
+    for path in [path for path in listing.stamps if "_" in path or listing.plan.generator is not Site]:
+        steps = [step for step in path.split("/") if site.skips(step)]
+        is_collection = steps in (["_posts"], ["_docs"])
+        if steps and not is_collection and not (listing.plan.generator is Site and path.endswith((*HTML, ".pdf"))):
+            del listing.stamps[path]
+    return listing
+
+
+def _scan(folder: str, prefix: str, listing: Listing, seen: set[str], skips: Callable[[os.DirEntry[str]], bool]) -> None:
     if (real := os.path.realpath(folder)) in seen:  # links may form a loop
         return
     seen.add(real)
     with os.scandir(folder) as found:
         entries = sorted(found, key=os.DirEntry.is_symlink)  # a folder is known by its own name before a link's
     for entry in entries:
-        if entry.name.startswith(_HIDDEN):
+        if entry.name.startswith(_HIDDEN) or skips(entry):
             continue
         path, lower = prefix + entry.name, entry.name.lower()
         try:
             if entry.is_dir():
-                _scan(entry.path, path + "/", listing, seen)
+                _scan(entry.path, path + "/", listing, seen, skips)
             elif lower.endswith(_SUFFIXES):
                 status = entry.stat()
                 if entry.is_file():  # reading a named pipe would never end
-                    # The change time shows a copy that kept its date, and permissions that were mended.
-                    listing.stamps[path] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+                    listing.stamps[path] = stamp(status)
             elif lower.endswith(_OTHER_DOCUMENTS):
                 listing.problems[path] = "This format is not read. Save it as Markdown, HTML, text or PDF."
         except OSError as error:

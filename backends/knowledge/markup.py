@@ -1,4 +1,4 @@
-"""Reads HTML, and Markdown by way of HTML."""
+"""Reads HTML, into which Markdown and reStructuredText are turned too."""
 
 import html
 import re
@@ -10,49 +10,17 @@ from lxml.html.defs import tags as known_tags
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
-from backends.knowledge.blocks import RELATIVE, Block, Document, tidy
+from backends.knowledge.blocks import ITEM, RELATIVE, Block, Document, tidy
+from backends.knowledge.tables import rows_of
 
-_HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": 6, "dt": 6}
+_PANEL = 7  # the level of a tab's or a folded part's label: below every heading around it, and above those inside it
+_HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": _PANEL, "dt": 6}
 _PARAGRAPHS = re.compile("p|div|section|article|main|header|blockquote|pre|ul|ol|dl|dd|table|details|figure|aside")
-_NOT_CONTENT = re.compile("head|script|style|nav|footer|noscript|template|svg|iframe|select|textarea")
+_NOT_CONTENT = re.compile("head|script|style|nav|footer|noscript|template|iframe|select|textarea|video|audio|del|s|strike")
 _NOT_CONTENT_ROLES = ("navigation", "banner", "contentinfo", "search", "dialog")
-_NOT_CONTENT_CLASS = re.compile(r"(?:^|\s)(?:breadcrumbs?|sidebar|headerlink|toc|cookie-(?:banner|notice))(?:\s|$)")
-_TAG = re.compile(r"</?([A-Za-z][\w-]*)(?:\s[^<>]*)?/?>")
-# A drive or a folder, with single backslashes. Whoever doubles them knows Markdown, and is left to its rules.
-_IN_A_PATH = re.compile(r"(?:(?<!\w)[A-Za-z]:|%\w+%|(?<!\\)\\[^\W_][^\\\s]*(?: [^\\\s]+){0,3}|\\<[^<>\\]+>)$")
-_SHARE = re.compile(r"(?<![\w:%\\])\\\\[\w.-]+\\\w")
-
-
-@cache
-def _markdown() -> MarkdownIt:
-    markdown = MarkdownIt("commonmark", {"breaks": True}).enable("table")
-    markdown.inline.ruler.before("escape", "windows_path", _windows_path)
-    return markdown
-
-
-def _windows_path(state: StateInline, silent: bool) -> bool:
-    """Keeps a path's backslashes, which Markdown drops before any punctuation."""
-    text, at = state.src, state.pos
-    if text[at] != "\\":
-        return False
-    if _SHARE.match(text, at):
-        length = 2
-    elif text[at + 1 : at + 2] not in ("\\", "_") and _IN_A_PATH.search(text, max(at - 80, 0), at):
-        length = 1
-    else:
-        return False
-    if not silent:
-        state.pending += "\\" * length
-    state.pos += length
-    return True
-
-
-def read_markdown(text: str) -> Document:
-    # "<your name>" is a placeholder to keep, not a tag to drop.
-    page = _TAG.sub(
-        lambda tag: tag[0] if tag[1].lower() in known_tags else html.escape(tag[0]), _markdown().render(text)
-    )
-    return read_html(f"<body>{page}</body>", whole_page=False)
+_NOT_CONTENT_CLASS = re.compile(r"(?:^|\s)(?:breadcrumbs?|sidebar|headerlink|hash-link|toc|cookie-(?:banner|notice))(?:\s|$)")
+_STRUCK = re.compile(r"(?:^|\s)(?:strike(?:through)?|line-through|d-none|footnote-(?:ref|backref))(?:\s|$)")
+_ICON_CHARACTERS = 40
 
 
 def read_html(text: str, whole_page: bool = True) -> Document:
@@ -70,15 +38,20 @@ def read_html(text: str, whole_page: bool = True) -> Document:
             for banner in root.findall("body/header"):
                 if banner.find(".//h1") is None:
                     banner.set("hidden", "")
+    for element in content.iter("div", "p"):  # docutils has no element for them
+        element.tag = next((name for name in ("details", "summary") if not whole_page and name in element.get("class", "").split()), element.tag)
     walk = _Walk()
     walk.visit(content)
     walk.flush()
+    while walk.blocks and not walk.blocks[-1].text:
+        walk.blocks.pop()
     links = [link.get("href") for link in root.iter("link") if link.get("rel", "").lower() == "canonical"]
     links += [meta.get("content") for meta in root.iter("meta") if "og:url" in (meta.get("property"), meta.get("name"))]
     url = next((link.strip() for link in links if link and link.strip().startswith("http")), "")
     # A page's <title> usually carries the site's name too, so its own top heading is better.
     titles = [block.text for block in walk.blocks if block.level == 1] or [root.findtext("head/title") or ""]
-    return Document(walk.blocks, " ".join(titles[0].split()) if whole_page else "", url)
+    language = root.get("lang", "").strip().lower()
+    return Document(walk.blocks, " ".join(titles[0].split()) if whole_page else "", url, language)
 
 
 def _is_content(element: _Element) -> bool:
@@ -87,7 +60,8 @@ def _is_content(element: _Element) -> bool:
         or _NOT_CONTENT.fullmatch(element.tag)
         or element.get("hidden") is not None
         or element.get("role") in _NOT_CONTENT_ROLES
-        or "display:none" in element.get("style", "").replace(" ", "")
+        or re.search("display: *none|visibility: *hidden|line-through", element.get("style", ""), re.I)
+        or _STRUCK.search(element.get("class", ""))
         or (element.tag not in ("html", "body") and _NOT_CONTENT_CLASS.search(element.get("class", "")))
     )
 
@@ -105,15 +79,35 @@ def _target(anchor: _Element) -> str:
     link = anchor.get("href", "").strip()
     words = lxml.html.tostring(anchor, method="text", encoding="unicode", with_tail=False).strip()
     bare = re.sub(r"^(?:https?://(?:www\.)?|mailto:)|/$", "", link)
-    if not words or bare in words:
+    if not words or not link or (bare in words and ("." in bare or ":" in link) and not bare.endswith(".md")):
         return ""
     if link.startswith(("http://", "https://")):
         return f" ({link})"
     if link.startswith("mailto:"):
         return f" ({bare.partition('?')[0]})"
-    # A link to another source file says nothing of where the site shows it.
-    on_the_site = re.fullmatch(r"[^\s:#]+(?:#\S*)?", link) and not re.search(r"\.mdx?(?:#|$)", link)
+    on_the_site = re.fullmatch(r"(?:source:|pathname:)?[^\s:#]*(?:#\S+)?", link)
     return f" ({RELATIVE}{link}{RELATIVE})" if on_the_site else ""
+
+
+def _anchor(heading: _Element) -> str:
+    """Its id may be on a link in it or before it, or on the section that it opens."""
+    holders = [heading, *heading.iter("a", "span")]
+    before = [own for own in heading.itersiblings(preceding=True) if isinstance(own.tag, str)] if not heading.get("id") else []
+    if (parent := heading.getparent()) is not None and not any("".join(map(str, own.itertext())).strip() for own in before):
+        holders += [parent] * (parent.tag == "section" or "section" in parent.get("class", "").split())
+    holders += [own for own in before[:1] if own.tag == "a" and not own.text]
+    return next(filter(None, (own.get("id") or own.get("name") for own in holders)), "")
+
+
+def _icon(element: _Element, before: str, in_row: bool) -> str:
+    """The words for a picture that stands in a cell or amid a sentence. A screenshot gets none."""
+    said = element.get("alt") or element.get("aria-label") or element.get("title") or element.findtext("title") or ""
+    if in_row and not said and (mark := re.search(r"\b(?:fa|bi|icon)-(check|times|xmark|x)\b", element.get("class", ""))):
+        return "Yes" if mark[1] == "check" else "No"
+    before, after = before.rpartition("\n")[2].strip(), (element.tail or "").partition("\n")[0].strip()
+    is_amid = any(map(str.isalnum, after)) or (before and not before.endswith((*".:!?",)))
+    is_named = len(said) <= _ICON_CHARACTERS and not re.search(r"\.\w{3,4}$|^(?:image|img|alt text)$|screenshot", said, re.I)
+    return said if is_named and (in_row or is_amid) else ""
 
 
 class _Walk:
@@ -121,27 +115,50 @@ class _Walk:
         self.blocks: list[Block] = []
         self._pieces: list[str] = []
         self._marker = ""  # waits for the item's first words, which may be inside a paragraph
+        self._lead = ""  # the last block, if it is a label such as "Note:" that the next words follow
+        self._panels = 0
 
-    def flush(self, level: int = 0, verbatim: bool = False) -> None:
+    def flush(self, level: int = 0, verbatim: bool = False, anchor: str = "") -> None:
         if text := tidy("".join(self._pieces), unwrap=not verbatim):
-            self.blocks.append(Block(text.replace("\n", " ") if level else text, level))
+            if self._lead and not (level or verbatim or ITEM.match(text)):
+                text = f"{self.blocks.pop().text} {text}"
+            self.blocks.append(Block(text.replace("\n", " ") if level else text, level, anchor))
+            self._lead = ""
         self._pieces = []
 
     def visit(self, element: _Element, verbatim: bool = False, in_row: bool = False) -> None:
         tag = element.tag
+        if tag in ("img", "svg") or (tag in ("i", "span") and not len(element) and not element.text):
+            self._add(_icon(element, "".join(self._pieces[-8:]), in_row), verbatim)
+        elif tag == "table" and not in_row and (rows := rows_of(element, _cell)):
+            self.flush()
+            self.blocks += [Block(text, is_row=True) for row in rows if (text := tidy(row, unwrap=False))]
+            self._lead = ""
+        elif not in_row and ("admonition-title" in element.get("class", "") or _is_label_in_a_step(element)):
+            self.flush()
+            if label := _cell(element):
+                self._add(label if label.endswith((*":?!.",)) else f"{label}:", verbatim)
+                self.flush()
+                self._lead = label
+        else:
+            self._visit(element, verbatim or tag == "pre", in_row)
+
+    def _visit(self, element: _Element, verbatim: bool, in_row: bool) -> None:
+        tag = element.tag
         breaks = not in_row and (tag in _HEADINGS or tag in ("li", "tr") or _PARAGRAPHS.fullmatch(tag))
-        verbatim = verbatim or tag == "pre"
+        is_panel = bool(breaks) and tag == "details" and next(element.iterancestors("li"), None) is None
         # A table that holds headings or lists is a page's layout, not rows of data.
-        in_row = in_row or (tag == "tr" and not any(True for _ in element.iter("table", "ol", "ul", *_HEADINGS)))
+        in_row = in_row or tag == "summary" or (tag == "tr" and not any(True for _ in element.iter("table", "ol", "ul", *_HEADINGS)))
         if breaks:
             self.flush()
         if tag == "br":
             self._pieces.append("\n")
         elif tag in ("td", "th") and element.getprevious() is not None:
             self._pieces.append(" | ")
-        elif in_row and _PARAGRAPHS.fullmatch(tag):
+        elif in_row and (tag == "li" or _PARAGRAPHS.fullmatch(tag)):
             self._pieces.append(" ")
         self._add(element.text, verbatim)
+        self._panels += is_panel
         start = element.get("start", "1")
         number = int(start) if start.isdecimal() else 1
         for child in element:
@@ -155,8 +172,14 @@ class _Walk:
             self._add(child.tail, verbatim)
         if tag == "a":
             self._pieces.append(_target(element))
-        if breaks:
-            self.flush(_HEADINGS.get(tag, 0), verbatim)
+        if breaks and tag in _HEADINGS:
+            depth = max(self._panels - (tag == "summary"), 0)
+            self.flush(_HEADINGS[tag] + _PANEL * depth, verbatim, "" if tag == "h1" and not self.blocks else _anchor(element))
+        elif breaks:
+            self.flush(0, verbatim)
+        if is_panel:
+            self.blocks += [Block("", _PANEL * self._panels)] * bool(self.blocks)  # what follows is not under its label
+            self._panels, self._lead = self._panels - 1, ""
         if tag == "li":
             self._marker = ""
 
@@ -165,3 +188,19 @@ class _Walk:
             if text.strip():
                 text, self._marker = self._marker + text, ""
             self._pieces.append(text if verbatim else re.sub(r"\s+", " ", text))
+
+
+def _is_label_in_a_step(element: _Element) -> bool:
+    """As a heading, it would part the step from the next."""
+    return element.tag == "summary" and next(element.iterancestors("li"), None) is not None
+
+
+def _cell(element: _Element) -> str:
+    walk = _Walk()
+    walk._add(element.text, verbatim=False)
+    for child in element:
+        if _is_content(child):
+            walk.visit(child, in_row=True)
+        walk._add(child.tail, verbatim=False)
+    walk.flush(verbatim=True)
+    return " ".join(" ".join(block.text for block in walk.blocks).split())

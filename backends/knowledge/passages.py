@@ -4,12 +4,13 @@ import math
 import re
 import textwrap
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from backends.knowledge.blocks import ITEM, Block
 from basics.sentences import sentence_starts
 
 MAX_CHARACTERS = 800
+_ROWS_CHARACTERS = 200
 _GLUED_LABEL = re.compile(r"(?<!\S)[A-Za-z][a-z]+:(?=[A-Z][a-z]*[ ,:])")  # "Note:You can", in an export
 _LINK = re.compile(r"[(\[]?https?://\S+")
 
@@ -28,24 +29,40 @@ class Passage:
 def cut(blocks: list[Block]) -> list[Passage]:
     passages: list[Passage] = []
     trail: list[Block] = []
-    section: list[str] = []
+    section: list[Block] = []
     for block in [*blocks, Block("", 1)]:
         if not block.level:
-            section.append(block.text)
+            section.append(block)
             continue
         heading = " > ".join(above.text for above in trail)[-200:]
         anchor = next((above.anchor for above in reversed(trail) if above.anchor), "")
-        passages += [Passage(heading, text, anchor) for text in _pack("\n".join(section))]
-        trail, section = [*(above for above in trail if above.level < block.level), block], []
+        passages += [Passage(heading, text, anchor) for text in _texts(section)]
+        trail = [*(above for above in trail if above.level < block.level), *[block] * bool(block.text)]
+        section = []
     return passages or [Passage("", text) for text in _pack("\n".join(block.text for block in blocks))]
+
+
+def _texts(section: list[Block]) -> list[str]:
+    """A long table is cut into a few rows at a time, since one row among many is not found."""
+    texts: list[str] = []
+    prose: list[str] = []
+    for is_table, blocks in groupby(section, lambda block: block.is_row):
+        lines = [block.text for block in blocks]
+        if is_table and sum(map(len, lines)) > MAX_CHARACTERS:
+            texts += [*_pack("\n".join(prose)), *_pack("\n".join(lines), _ROWS_CHARACTERS)]
+            prose = []
+        else:
+            prose += lines
+    return texts + _pack("\n".join(prose))
 
 
 def pieces(text: str) -> list[str]:
     """Sentences and steps. Each begins with the space or line break that joins it to the one before."""
     found = []
     for line in _GLUED_LABEL.sub(r"\g<0> ", text).splitlines():
-        # A step stays whole, and an article begins no sentence in lower case.
-        starts = [] if ITEM.match(line) and len(line) < MAX_CHARACTERS / 2 else sentence_starts(line)[1:]
+        # A step or a row stays whole, and an article begins no sentence in lower case.
+        is_whole = " | " in line or (ITEM.match(line) and len(line) < MAX_CHARACTERS / 2)
+        starts = [] if is_whole else sentence_starts(line)[1:]
         cuts = [0, *(at for at in starts if not line[at : at + 2].lstrip()[:1].islower()), len(line)]
         parts = [part for start, end in pairwise(cuts) for part in _fitted(line[start:end].strip()) if part]
         found += [(" " if place else "\n") + part for place, part in enumerate(parts)]
@@ -57,11 +74,11 @@ def _fitted(sentence: str) -> list[str]:
     return [sentence] if fits else textwrap.wrap(sentence, MAX_CHARACTERS - 1, break_on_hyphens=False)
 
 
-def _pack(text: str) -> list[str]:
+def _pack(text: str, usual: int = MAX_CHARACTERS - 50) -> list[str]:
     """Passages of about even length, so that none is a stub."""
     if not text:
         return []
-    target = len(text) / math.ceil(len(text) / (MAX_CHARACTERS - 50))
+    target = len(text) / math.ceil(len(text) / usual)
     texts = [""]
     for sentence in pieces(text):
         if texts[-1] and (len(texts[-1]) + len(sentence) > MAX_CHARACTERS or len(texts[-1]) >= target):

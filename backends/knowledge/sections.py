@@ -32,6 +32,7 @@ class _Line:
     text: str
     trail: tuple[str, ...]  # the headings above it
     place: int  # of its passage
+    anchor: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Section:
     places: range  # of the passages that it draws on
     steps: int
     opens: bool  # it is what stands above the first heading
+    anchor: str = ""
 
 
 def sections_of(passages: Sequence[Passage]) -> list[Section]:
@@ -53,7 +55,7 @@ def _lines(passages: Sequence[Passage]) -> list[_Line]:
     lines: list[_Line] = []
     for place, passage in enumerate(passages):
         trail = tuple(passage.heading.split(" > ")) if passage.heading else ()
-        lines += [_Line(text, trail, place) for text in passage.text.splitlines()]
+        lines += [_Line(text, trail, place, passage.anchor) for text in passage.text.splitlines()]
     lines = list(_under_typed_headings(lines)) or lines
     return list(_unglued(lines)) if _is_scraped(lines) else lines
 
@@ -173,7 +175,8 @@ def _section(lines: list[_Line], *, first: bool, last: bool) -> Section:
     if broken_off or len(kept) < len(lines):
         shown += ["", GOES_ON]
     heading, places = "".join(lines[0].trail[-1:]), range(lines[0].place, lines[-1].place + 1)
-    return Section(heading, "\n".join(shown).strip(), places, count_steps(texts), opens=first and not heading)
+    opens = first and not heading
+    return Section(heading, "\n".join(shown).strip(), places, count_steps(texts), opens, lines[0].anchor)
 
 
 def _stands_apart(before: str, text: str) -> bool:
