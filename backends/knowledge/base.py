@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
 from backends.knowledge import ranking
 from backends.knowledge.basis import Basis, basis_of
@@ -19,10 +20,11 @@ from backends.knowledge.index import (
     Index,
     Progress,
     Shelf,
+    State,
     fingerprint,
     load_article,
     names_of,
-    stored_problems,
+    stored_states,
     was_ever_whole,
 )
 from backends.knowledge.indexer import Indexer, Indexing
@@ -51,6 +53,12 @@ class Found:
     vouched: bool = False  # the team has answered mail like this from sources[0]
     versions: dict[str, str] = field(default_factory=dict)  # the sources' fingerprints, as they were searched
     behind: bool = False  # some files were not indexed yet
+    links: tuple[str, ...] = ()  # to each of the sections
+
+
+def _link(match: ranking.Match, anchor: str) -> str:
+    url = match.article.url
+    return f"{url}#{quote(anchor, safe='%')}" if url and anchor and "#" not in url else url
 
 
 class KnowledgeBase:
@@ -95,14 +103,23 @@ class KnowledgeBase:
 
     def problems(self) -> dict[str, str]:
         """The files that cannot be read, and why. It loads no model."""
+        return {path: state.problem for path, state in self.states().items() if state.problem}
+
+    def states(self) -> dict[str, State]:
+        """Of every file, as it is now. It loads no model."""
         if self._folder is None:
             return {}
         listing = scan(self._folder)
         stale, known = self._use(
-            lambda database: (self._index.stale(database, listing.stamps), stored_problems(database))
+            lambda database: (self._index.stale(database, listing.stamps), stored_states(database))
         )
-        known |= {path: load_article(self._folder, path).problem if path in listing.stamps else "" for path in stale}
-        return {printable(path): problem for path, problem in sorted((known | listing.problems).items()) if problem}
+        site = listing.plan.site(self._url)
+        for path in listing.stamps.keys() & stale:
+            article = load_article(self._folder, path, site)
+            known[path] = State(article.problem, bool(article.passages), bool(article.url))
+        known = {path: known[path] for path in listing.stamps}
+        known |= {path: State(problem, False, False) for path, problem in listing.problems.items()}
+        return {printable(path): state for path, state in sorted(known.items())}
 
     def refresh(self, progress: Progress | None = None) -> None:
         """Brings the index up to date. `progress` is told how many of the changed files are done, out of how many."""
@@ -125,12 +142,14 @@ class KnowledgeBase:
         sections = best_sections(matches[0], with_care=answerable and matches[0].in_english) if matches else []
         sources: list[Source] = []
         for match in matches[:_SOURCES]:
-            text = match.saved.text if match.saved else match.passage.text if sources else sections[0]
-            sources.append(Source(article=match.name, title=match.article.title, text=text, url=match.article.url))
+            part = match.passage if sources else sections[0]
+            text, url = match.saved.text if match.saved else part.text, _link(match, part.anchor)
+            sources.append(Source(article=match.name, title=match.article.title, text=text, url=url))
             sources[-1].language = match.language
         near, vouched = NEAR <= chance < LIKELY, bool(matches) and is_vouched(matches[0])
         strong = chance >= SURE
-        return Found(sources, answerable, strong, near, tuple(sections), chance, may_answer, vouched, versions, behind)
+        texts, links = tuple(s.text for s in sections), tuple(_link(matches[0], s.anchor) for s in sections)
+        return Found(sources, answerable, strong, near, texts, chance, may_answer, vouched, versions, behind, links)
 
     def basis_of(self, answer: str, named: Sequence[str] = ()) -> Basis:
         """What one of the team's answers rests on. Articles that a person has `named` come before any guess."""

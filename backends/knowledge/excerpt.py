@@ -1,12 +1,12 @@
 """Picks the section of the best article that answers. The closest one is often the one that restates the problem."""
 
-from backends.knowledge.words import terms_of
 import re
 
 from backends.encoders import inference as encoders
 from backends.knowledge.passages import Passage
 from backends.knowledge.ranking import Match
 from backends.knowledge.sections import Section, sections_of
+from backends.knowledge.words import terms_of
 
 _REACH = 40  # passages either side of the closest, so that a long manual costs no more than an article
 _CONSIDERED = 8

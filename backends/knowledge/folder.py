@@ -63,7 +63,9 @@ def _of_folder(folder: Path) -> Listing:
     return listing
 
 
-def _scan(folder: str, prefix: str, listing: Listing, seen: set[str], skips: Callable[[os.DirEntry[str]], bool]) -> None:
+def _scan(
+    folder: str, prefix: str, listing: Listing, seen: set[str], skips: Callable[[os.DirEntry[str]], bool]
+) -> None:
     if (real := os.path.realpath(folder)) in seen:  # links may form a loop
         return
     seen.add(real)

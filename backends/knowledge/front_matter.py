@@ -50,7 +50,7 @@ def _loader() -> Any:
     class Loader(yaml.SafeLoader):
         """A tag, such as the `!!python/name` of MkDocs, is read as its own name."""
 
-    Loader.add_multi_constructor("", lambda loader, tag, node: tag)  # type: ignore[no-untyped-call]
+    Loader.add_multi_constructor("", lambda loader, tag, node: tag)
     return Loader
 
 

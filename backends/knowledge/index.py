@@ -1,6 +1,7 @@
 """The index of one folder: its articles' passages, vectors and words, kept in step with the files."""
 
 import hashlib
+import json
 import os
 import sqlite3
 import time
@@ -9,6 +10,7 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock
@@ -19,7 +21,8 @@ from backends.knowledge.blocks import Unreadable
 from backends.knowledge.citing import Catalogue, article_names
 from backends.knowledge.database import connect
 from backends.knowledge.embeddings import MODEL, STORED_AS, Embeddings
-from backends.knowledge.folder import printable
+from backends.knowledge.folder import printable, scan
+from backends.knowledge.generators.site import Site, normal, stamp_of
 from backends.knowledge.passages import Passage, cut
 from backends.knowledge.reading import read
 from backends.knowledge.stemming import written_in
@@ -27,13 +30,13 @@ from backends.knowledge.words import Terms, WordIndex, terms_of
 
 Progress = Callable[[int, int], None]
 
-_VERSION = 10  # raise it when reading, cutting or the schema changes
+_VERSION = 11  # raise it when reading, cutting or the schema changes
 _SAVE_SECONDS = 2
 # Ids are never reused, so their count and their highest tell whether anything changed.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS articles (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, stamp TEXT, title TEXT, url TEXT, problem TEXT,
-    terms BLOB, language TEXT, original BLOB);
+    terms BLOB, language TEXT, original BLOB, needs TEXT);
 CREATE TABLE IF NOT EXISTS passages (
     article INTEGER, place INTEGER, heading TEXT, text TEXT, anchor TEXT, vector BLOB, PRIMARY KEY (article, place));
 """
@@ -52,14 +55,28 @@ class Article:
     problem: str = ""
     language: str = ""  # as in `Document`
     original: str = ""
+    about: str = ""
+    needs: dict[str, str] = field(default_factory=dict)  # other files that it was made from, with their stamps
+
+    def searched(self) -> list[str]:
+        titles = ["\n".join(filter(None, [self.title, self.about])), *[self.title] * len(self.passages)]
+        return list(map(Passage.searched, self.passages, titles))
 
 
-def load_article(folder: Path, path: str) -> Article:
+def load_article(folder: Path, path: str, site: Site) -> Article:
+    site.needs = {}
     try:
-        document = read(folder / path)
+        own = read(folder / path, site)
     except Unreadable as error:
-        return Article(path, problem=str(error))
-    return Article(path, document.title, document.url, cut(document.blocks), "", document.language, document.original)
+        return Article(path, problem=str(error), needs=site.needs)
+    original = own.original and os.path.relpath(own.original, normal(folder))
+    return Article(path, own.title, own.url, cut(own.blocks), "", own.language, original, own.about, site.needs)
+
+
+class State(NamedTuple):
+    problem: str
+    is_searched: bool
+    has_link: bool
 
 
 @dataclass(frozen=True)
@@ -94,14 +111,18 @@ class Shelf:
 class Index:
     def __init__(self, folder: Path, index_folder: Path, url: str = "") -> None:
         name = hashlib.sha256(os.fsencode(f"{_VERSION} {MODEL} {folder.absolute()} {url}")).hexdigest()[:16]
-        self._folder = folder
+        self._folder, self._url = folder, url
         self.path = index_folder / f"docs-{name}.sqlite"
         self._state: tuple[int, ...] = ()
         self._stamps: dict[str, str] = {}
+        self._needs: dict[tuple[str, str], list[str]] = {}  # from a file and its stamp to the articles made from it
         self._shelf: Shelf | None = None
 
     def open(self) -> AbstractContextManager[sqlite3.Connection]:
         return connect(self.path, _SCHEMA)
+
+    def site(self) -> Site:
+        return scan(self._folder).plan.site(self._url)
 
     def update(self, database: sqlite3.Connection, stamps: dict[str, str], progress: Progress | None) -> None:
         if self.stale(database, stamps):
@@ -113,13 +134,11 @@ class Index:
         # One process does the work. The others wait here, and then find it done.
         with FileLock(f"{self.path}.lock"):
             stale = self.stale(database, stamps)
-            embeddings, saved = Embeddings(), time.monotonic()
+            embeddings, saved, site = Embeddings(), time.monotonic(), self.site()
             batch: list[tuple[Article, list[bytes]]] = []
             for done, path in enumerate(stale, 1):
-                article = load_article(self._folder, path) if path in stamps else Article(path)
-                batch.append(
-                    (article, embeddings.of([passage.searched(article.title) for passage in article.passages]))
-                )
+                article = load_article(self._folder, path, site) if path in stamps else Article(path)
+                batch.append((article, embeddings.of(article.searched())))
                 if done == len(stale) or time.monotonic() - saved > _SAVE_SECONDS:
                     embeddings.save()
                     _store(database, batch, stamps)
@@ -130,23 +149,29 @@ class Index:
     def stale(self, database: sqlite3.Connection, stamps: dict[str, str]) -> list[str]:
         """The paths that were deleted, edited or added. In that order, since what is wrong matters most."""
         self._follow(database)
-        if stamps == self._stamps:
+        outdated = {path for (file, stamp), paths in self._needs.items() if stamp_of(file) != stamp for path in paths}
+        if stamps == self._stamps and not outdated:
             return []
-        changed = [path for path, stamp in stamps.items() if self._stamps.get(path) != stamp]
+        changed = [path for path, stamp in stamps.items() if self._stamps.get(path) != stamp or path in outdated]
         return sorted(self._stamps.keys() - stamps.keys()) + sorted(changed, key=lambda path: path not in self._stamps)
 
     def article(self, database: sqlite3.Connection, path: str, stamp: str) -> Article:
         """As its file is now, whether or not the index has caught up with it."""
         wanted = (os.fsencode(path), stamp)
-        row = database.execute("SELECT id FROM articles WHERE path = ? AND stamp = ?", wanted).fetchone()
-        return stored_article(database, row[0]) if row else load_article(self._folder, path)
+        row = database.execute("SELECT id, needs FROM articles WHERE path = ? AND stamp = ?", wanted).fetchone()
+        if row and all(stamp_of(file) == then for file, then in json.loads(row[1]).items()):
+            return stored_article(database, row[0])
+        return load_article(self._folder, path, self.site())
 
     def _follow(self, database: sqlite3.Connection) -> None:
         """Forgets what is held in memory if any process has changed the index."""
         state = (*database.execute("SELECT count(*), max(id), max(stamp) FROM articles").fetchone(),)
         if state != self._state:
-            rows = database.execute("SELECT path, stamp FROM articles")
-            self._stamps = {os.fsdecode(path): stamp for path, stamp in rows}
+            rows = database.execute("SELECT path, stamp, needs FROM articles").fetchall()
+            self._stamps, self._needs = {os.fsdecode(path): stamp for path, stamp, _ in rows}, {}
+            for path, _, needs in rows:
+                for need in json.loads(needs).items():
+                    self._needs.setdefault(need, []).append(os.fsdecode(path))
             self._state, self._shelf = state, None
 
     def shelf(self, database: sqlite3.Connection) -> Shelf | None:
@@ -192,9 +217,9 @@ def stored_article(database: sqlite3.Connection, article: int) -> Article:
     return Article(os.fsdecode(path), title, url, [Passage(*row) for row in rows], "", language, os.fsdecode(original))
 
 
-def stored_problems(database: sqlite3.Connection) -> dict[str, str]:
-    rows = database.execute("SELECT path, problem FROM articles WHERE problem != ''")
-    return {os.fsdecode(path): problem for path, problem in rows}
+def stored_states(database: sqlite3.Connection) -> dict[str, State]:
+    rows = database.execute("SELECT path, problem, id IN (SELECT article FROM passages), url != '' FROM articles")
+    return {os.fsdecode(path): State(*state) for path, *state in rows}
 
 
 def _store(database: sqlite3.Connection, batch: list[tuple[Article, list[bytes]]], stamps: dict[str, str]) -> None:
@@ -207,11 +232,11 @@ def _store(database: sqlite3.Connection, batch: list[tuple[Article, list[bytes]]
                 database.execute("DELETE FROM passages WHERE article = ?", old)
             if article.path not in stamps:
                 continue
-            text = "\n".join(passage.searched(article.title) for passage in article.passages)
+            text = "\n".join(article.searched())
             terms = terms_of(text, language := written_in(text, article.language))
             row = (path, stamps[article.path], article.title, article.url, article.problem, terms.tobytes())
-            tongue = (language, os.fsencode(article.original))
-            new = database.execute("INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row + tongue).lastrowid
+            rest = (language, os.fsencode(article.original), json.dumps(article.needs))
+            new = database.execute(f"INSERT INTO articles VALUES (NULL{', ?' * 9})", row + rest).lastrowid
             for place, (passage, vector) in enumerate(zip(article.passages, vectors, strict=True)):
                 values = (new, place, passage.heading, passage.text, passage.anchor, vector)
                 database.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", values)

@@ -1,14 +1,9 @@
 """Reads HTML, into which Markdown and reStructuredText are turned too."""
 
-import html
 import re
-from functools import cache
 
 import lxml.html
 from lxml.etree import ParserError, _Element
-from lxml.html.defs import tags as known_tags
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 
 from backends.knowledge.blocks import ITEM, RELATIVE, Block, Document, tidy
 from backends.knowledge.tables import rows_of
@@ -16,9 +11,13 @@ from backends.knowledge.tables import rows_of
 _PANEL = 7  # the level of a tab's or a folded part's label: below every heading around it, and above those inside it
 _HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": _PANEL, "dt": 6}
 _PARAGRAPHS = re.compile("p|div|section|article|main|header|blockquote|pre|ul|ol|dl|dd|table|details|figure|aside")
-_NOT_CONTENT = re.compile("head|script|style|nav|footer|noscript|template|iframe|select|textarea|video|audio|del|s|strike")
+_NOT_CONTENT = re.compile(
+    "head|script|style|nav|footer|noscript|template|iframe|select|textarea|video|audio|del|s|strike"
+)
 _NOT_CONTENT_ROLES = ("navigation", "banner", "contentinfo", "search", "dialog")
-_NOT_CONTENT_CLASS = re.compile(r"(?:^|\s)(?:breadcrumbs?|sidebar|headerlink|hash-link|toc|cookie-(?:banner|notice))(?:\s|$)")
+_NOT_CONTENT_CLASS = re.compile(
+    r"(?:^|\s)(?:breadcrumbs?|sidebar|headerlink|hash-link|toc|cookie-(?:banner|notice))(?:\s|$)"
+)
 _STRUCK = re.compile(r"(?:^|\s)(?:strike(?:through)?|line-through|d-none|footnote-(?:ref|backref))(?:\s|$)")
 _ICON_CHARACTERS = 40
 
@@ -39,7 +38,10 @@ def read_html(text: str, whole_page: bool = True) -> Document:
                 if banner.find(".//h1") is None:
                     banner.set("hidden", "")
     for element in content.iter("div", "p"):  # docutils has no element for them
-        element.tag = next((name for name in ("details", "summary") if not whole_page and name in element.get("class", "").split()), element.tag)
+        element.tag = next(
+            (name for name in ("details", "summary") if not whole_page and name in element.get("class", "").split()),
+            element.tag,
+        )
     walk = _Walk()
     walk.visit(content)
     walk.flush()
@@ -92,8 +94,14 @@ def _target(anchor: _Element) -> str:
 def _anchor(heading: _Element) -> str:
     """Its id may be on a link in it or before it, or on the section that it opens."""
     holders = [heading, *heading.iter("a", "span")]
-    before = [own for own in heading.itersiblings(preceding=True) if isinstance(own.tag, str)] if not heading.get("id") else []
-    if (parent := heading.getparent()) is not None and not any("".join(map(str, own.itertext())).strip() for own in before):
+    before = (
+        [own for own in heading.itersiblings(preceding=True) if isinstance(own.tag, str)]
+        if not heading.get("id")
+        else []
+    )
+    if (parent := heading.getparent()) is not None and not any(
+        "".join(map(str, own.itertext())).strip() for own in before
+    ):
         holders += [parent] * (parent.tag == "section" or "section" in parent.get("class", "").split())
     holders += [own for own in before[:1] if own.tag == "a" and not own.text]
     return next(filter(None, (own.get("id") or own.get("name") for own in holders)), "")
@@ -102,11 +110,17 @@ def _anchor(heading: _Element) -> str:
 def _icon(element: _Element, before: str, in_row: bool) -> str:
     """The words for a picture that stands in a cell or amid a sentence. A screenshot gets none."""
     said = element.get("alt") or element.get("aria-label") or element.get("title") or element.findtext("title") or ""
-    if in_row and not said and (mark := re.search(r"\b(?:fa|bi|icon)-(check|times|xmark|x)\b", element.get("class", ""))):
+    if (
+        in_row
+        and not said
+        and (mark := re.search(r"\b(?:fa|bi|icon)-(check|times|xmark|x)\b", element.get("class", "")))
+    ):
         return "Yes" if mark[1] == "check" else "No"
     before, after = before.rpartition("\n")[2].strip(), (element.tail or "").partition("\n")[0].strip()
     is_amid = any(map(str.isalnum, after)) or (before and not before.endswith((*".:!?",)))
-    is_named = len(said) <= _ICON_CHARACTERS and not re.search(r"\.\w{3,4}$|^(?:image|img|alt text)$|screenshot", said, re.I)
+    is_named = len(said) <= _ICON_CHARACTERS and not re.search(
+        r"\.\w{3,4}$|^(?:image|img|alt text)$|screenshot", said, re.I
+    )
     return said if is_named and (in_row or is_amid) else ""
 
 
@@ -148,7 +162,11 @@ class _Walk:
         breaks = not in_row and (tag in _HEADINGS or tag in ("li", "tr") or _PARAGRAPHS.fullmatch(tag))
         is_panel = bool(breaks) and tag == "details" and next(element.iterancestors("li"), None) is None
         # A table that holds headings or lists is a page's layout, not rows of data.
-        in_row = in_row or tag == "summary" or (tag == "tr" and not any(True for _ in element.iter("table", "ol", "ul", *_HEADINGS)))
+        in_row = (
+            in_row
+            or tag == "summary"
+            or (tag == "tr" and not any(True for _ in element.iter("table", "ol", "ul", *_HEADINGS)))
+        )
         if breaks:
             self.flush()
         if tag == "br":
@@ -174,7 +192,9 @@ class _Walk:
             self._pieces.append(_target(element))
         if breaks and tag in _HEADINGS:
             depth = max(self._panels - (tag == "summary"), 0)
-            self.flush(_HEADINGS[tag] + _PANEL * depth, verbatim, "" if tag == "h1" and not self.blocks else _anchor(element))
+            self.flush(
+                _HEADINGS[tag] + _PANEL * depth, verbatim, "" if tag == "h1" and not self.blocks else _anchor(element)
+            )
         elif breaks:
             self.flush(0, verbatim)
         if is_panel:

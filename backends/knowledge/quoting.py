@@ -53,7 +53,13 @@ def readable(texts: Sequence[str]) -> list[str]:
 def mend_end(texts: list[str]) -> bool:
     """Drops a last sentence that an export cut short, and says whether there was one."""
     cut = sentence_starts(texts[-1])[-1]
-    if not cut or " | " in texts[-1] or not texts[-1][-1].isalpha() or re.search(r"[/\\@]", texts[-1][cut:]) or ITEM.match(texts[-1]):
+    if (
+        not cut
+        or " | " in texts[-1]
+        or not texts[-1][-1].isalpha()
+        or re.search(r"[/\\@]", texts[-1][cut:])
+        or ITEM.match(texts[-1])
+    ):
         return False
     texts[-1] = texts[-1][:cut]
     return True

@@ -129,7 +129,9 @@ def _complete_links(document: Document, page: Page) -> None:
 def _take_title(document: Document, stem: str) -> None:
     first, *others = document.blocks
     line, _, rest = first.text.partition("\n")
-    looks_like_one = not first.is_row and len(line) <= 100 and not line.endswith((".", ":", ",")) and bool(rest or others)
+    looks_like_one = (
+        not first.is_row and len(line) <= 100 and not line.endswith((".", ":", ",")) and bool(rest or others)
+    )
     if line == document.title or (not document.title and (0 < first.level < 7 or (looks_like_one and not first.level))):
         document.title = line
         document.blocks = ([Block(rest)] if rest else []) + others or [Block(line)]

@@ -22,7 +22,9 @@ def rows_of(table: _Element, words: Callable[[_Element], str]) -> list[str]:
     ]
     lines = [words(caption) for caption in table.iter("caption")]
     for row, cells in zip(rows[heads:], grid[heads:], strict=True):
-        said = (f"{name.rstrip(':')}: {cells[at]}" if name else cells[at] for at, name in enumerate(names) if cells.get(at))
+        said = (
+            f"{name.rstrip(':')}: {cells[at]}" if name else cells[at] for at, name in enumerate(names) if cells.get(at)
+        )
         # A row whose name is struck out is gone, and one cell across all columns is a heading.
         if len(row) == 1 < len(names):
             lines.append(cells.get(0, ""))

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -14,7 +15,10 @@ from mdit_py_plugins.tasklists import tasklists_plugin
 
 from backends.knowledge.dialects.mdx import HTML_TAGS
 
-_BLOCK_TAG = r"</?(?:div|p|details|summary|table|t[rdh]|thead|tbody|[uod]l|li|d[dt]|h[1-6]|section|article|figure|figcaption|blockquote|center|aside|iframe|video)\b"
+_BLOCK_TAG = (
+    r"</?(?:div|p|details|summary|table|t[rdh]|thead|tbody|[uod]l|li|d[dt]|h[1-6]|section|article|"
+    r"figure|figcaption|blockquote|center|aside|iframe|video)\b"
+)
 _OPENS_WITH_TAG = re.compile(rf"{_BLOCK_TAG}|</?(?:del|s|span|a)\b[^<>]*>\s*$", re.I)
 _ENDS_WITH_TAG = re.compile(r"<[^<>]*>\s*$")
 _NEW_BLOCK = re.compile(rf"{_BLOCK_TAG}|[-*+#] |\d+[.)] |##|```|\|", re.I)
@@ -27,7 +31,7 @@ _SHARE = re.compile(r"(?<![\w:%\\])\\\\[\w.-]+\\\w")
 def render(text: str, anchor: Callable[[str], str] | None, indented_code: bool) -> str:
     markdown = _markdown(indented_code)
     tokens = markdown.parse(text, notes := {})  # type: ignore[var-annotated]
-    for opening, inline in zip(tokens, tokens[1:], strict=False):
+    for opening, inline in pairwise(tokens):
         if anchor and opening.type == "heading_open" and '<a id="' not in inline.content:
             said = (part.content for part in inline.children or [] if part.type in ("text", "code_inline"))
             opening.attrSet("id", anchor("".join(said)))

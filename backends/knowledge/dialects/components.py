@@ -79,7 +79,9 @@ def _icon(name: str, said: dict[str, str]) -> str:
 
 def icon_words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
-    spaced = re.sub(r"\b(?:icons?|font ?awesome|material|octicons|mdi?|fa[srb]?|solid|regular|outlined?|\d+)\b", "", spaced)
+    spaced = re.sub(
+        r"\b(?:icons?|font ?awesome|material|octicons|mdi?|fa[srb]?|solid|regular|outlined?|\d+)\b", "", spaced
+    )
     return f"({' '.join(spaced.split())} icon)" if spaced.strip() and len(name) < 50 else ""
 
 

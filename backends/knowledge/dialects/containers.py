@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from backends.knowledge.dialects.components import NOTICES, Shown, notice, panel, shown
 
 _FENCED = re.compile(r"([ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(?::{3,}|/{3,}(?= |$))[ \t]*\{?([\w.-]*)\}?[ |]*(.*?)\s*")
-_INDENTED = re.compile(r"""([ \t]*(?:(?:[-*+]|\d+[.)]) +)?)(!!!|\?\?\?\+?|===[!+]*) *(?=[A-Za-z"])([\w -]*?) *(?:["'](.*)["'])?\s*""")
+_INDENTED = re.compile(
+    r"""([ \t]*(?:(?:[-*+]|\d+[.)]) +)?)(!!!|\?\?\?\+?|===[!+]*) *(?=[A-Za-z"])([\w -]*?) *(?:["'](.*)["'])?\s*"""
+)
 _ALERT = re.compile(r"^([ \t]*> *)\[!(\w+)\][+-]? *(.*)", re.M)
 _OPTION = re.compile(r"\s*(?::[\w-]+:|type:|open:|attrs:)(?: .*)?")
 

@@ -24,10 +24,13 @@ _NESTS = re.compile(r"^[ \t]*(?:</?[A-Za-z][\w.]*(?:\s*>\s*$|\s+[\w-]+=|$)|\{\{[
 _SNIPPET = re.compile(r"""-+8<-+ +["']([^"'\n]+)["']|\{! *(\S+?) *!\}|^[ \t]*:::\{include\} *(\S+)\n[ \t]*:::""", re.M)
 _SNIPPETS = re.compile(r"^([ \t]*)-+8<-+\n(.*?)\n[ \t]*-+8<-+$", re.M | re.S)
 _OWN_ID = re.compile(r"^([ \t]*#{1,6} .*?)\s*\\?\{:? *(?:\.[\w-]+ +)*#([^\s{}]+)[^{}\n]*\}[ \t]*$", re.M)
-_ATTRIBUTES = re.compile(r"""\{:[^{}\n]*\}|\{ *(?:(?:[.#][A-Za-z][\w-]*|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}]+)) *)+\}""")
+_ATTRIBUTES = re.compile(
+    r"""\{:[^{}\n]*\}|\{ *(?:(?:[.#][A-Za-z][\w-]*|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}]+)) *)+\}"""
+)
 _CALLOUT = re.compile(r"^\{: *\.(note|tip|warning|important|caution) *\}\n(?=\S)", re.M)
 _LEFT_OUT = re.compile(
-    r"^(?:[-*1.]+ .*\n\{:toc\}|\[\[?TOC\]\]?|\*\[[^]\n]+\]:.*|\([\w-]+\)=|.*-8<-+ \[(?:start|end):.*)$|\{\+\+|\+\+\}|\{==|==\}|~~\}",
+    r"^(?:[-*1.]+ .*\n\{:toc\}|\[\[?TOC\]\]?|\*\[[^]\n]+\]:.*|\([\w-]+\)=|.*-8<-+ \[(?:start|end):.*)$"
+    r"|\{\+\+|\+\+\}|\{==|==\}|~~\}",
     re.M,
 )
 _EMOJI = re.compile(r"(?<![\w:/]):([a-z][\w+-]*):(?![\w/])")
@@ -61,7 +64,9 @@ def templated(text: str, page: Page) -> str:
         from backends.knowledge.dialects.templates import read_liquid
 
         is_jekyll = "jekyll" in variables
-        return read_liquid(text if is_jekyll else masked(text), page, variables if is_jekyll else variables | page.fields)
+        return read_liquid(
+            text if is_jekyll else masked(text), page, variables if is_jekyll else variables | page.fields
+        )
     return text
 
 

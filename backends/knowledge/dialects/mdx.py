@@ -48,7 +48,9 @@ class Mdx:
         source = unmask(found[2])[1:-1]
         for name in re.findall(r"[\w$]+", found[1] or ""):
             self._names[name] = None
-            file = self._page.find(source.rpartition("!")[2], self._file) if source.startswith((*"./!", "@site")) else None
+            file = (
+                self._page.find(source.rpartition("!")[2], self._file) if source.startswith((*"./!", "@site")) else None
+            )
             if file and "raw-loader" in source:
                 self._names[name] = mask(self._page.include(file))
             elif source.endswith(MARKDOWN):
@@ -121,7 +123,9 @@ class Mdx:
         if found[0].startswith("</"):
             return None if is_html else ("", end)
         if is_html:
-            return _html(name, given, is_empty) if is_empty or "{" in text[found.end() : end] else text[found.start() : end], end
+            return _html(name, given, is_empty) if is_empty or "{" in text[found.end() : end] else text[
+                found.start() : end
+            ], end
         inside, after = ("", end) if is_empty else _enclosed(text, name, end)
         if not (after or name in self._names or any(value is not True for value in given.values())):
             return None  # "<your name>" is a placeholder to keep, not a tag to drop
@@ -129,7 +133,9 @@ class Mdx:
             file = self._partials[name]
             given["children"] = self._content(inside)
             html = self._expand(self._page.include(file), file, given).strip() if file else ""
-            return placed(f"\n{html}\n" if "\n" in html or html.startswith("#") else html, text, found.start()), after or end
+            return placed(
+                f"\n{html}\n" if "\n" in html or html.startswith("#") else html, text, found.start()
+            ), after or end
         around = shown(name, given, encloses=bool(inside.strip())) if name else Shown()
         inside = "" if around.hides else self._content(_with_labels(inside, given))
         before, behind = (placed(html, text, found.start()) for html in (around.before, around.after))
@@ -147,7 +153,11 @@ def _with_labels(tabs: str, given: Fields) -> str:
 def _html(name: str, given: Fields, is_empty: bool) -> str:
     if isinstance(style := given.get("style"), dict):
         given["style"] = ";".join(f"{key}:{words(value)}" for key, value in style.items())
-    said = (f' {key.replace("classname", "class")}="{escape(words(value))}"' for key, value in given.items() if key and value)
+    said = (
+        f' {key.replace("classname", "class")}="{escape(words(value))}"'
+        for key, value in given.items()
+        if key and value
+    )
     return f"<{name}{''.join(said)}>" + f"</{name}>" * (is_empty and name not in ("br", "img", "hr", "input"))
 
 

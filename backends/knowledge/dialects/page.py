@@ -31,7 +31,9 @@ class Page:
     def find(self, name: str, beside: Path | None = None, *folders: str) -> Path | None:
         places = [*(self.site.root / folder / name.lstrip("/") for folder in folders)]
         places += [] if "\0" in name else self.site.places(name, beside or self.file)
-        return next((file for file in map(normal, places) if not file.name.startswith(".") and self.site.has(file)), None)
+        return next(
+            (file for file in map(normal, places) if not file.name.startswith(".") and self.site.has(file)), None
+        )
 
     def include(self, file: Path | None) -> str:
         """Its text without front matter. A draft stays unseen here too."""

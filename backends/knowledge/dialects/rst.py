@@ -36,8 +36,14 @@ _OF_DOCUTILS = re.compile(
     "replace|unicode|date|image|table|list-table|csv-table|admonition|topic|rubric|container|epigraph|parsed-literal|"
     "note|tip|warning|caution|danger|important|hint|attention|error|compound"
 )
-_UNSEEN = re.compile(r"contents|index|meta|highlight|role|default-role|sectnum|ifconfig|auto\w+|\w*module|\w+author|class")
-_CHANGES = {"versionadded": "Added in version", "versionchanged": "Changed in version", "deprecated": "Deprecated since"}
+_UNSEEN = re.compile(
+    r"contents|index|meta|highlight|role|default-role|sectnum|ifconfig|auto\w+|\w*module|\w+author|class"
+)
+_CHANGES = {
+    "versionadded": "Added in version",
+    "versionchanged": "Changed in version",
+    "deprecated": "Deprecated since",
+}
 
 
 class _Any(Directive):
@@ -84,11 +90,15 @@ directives.register_directive("triage-any", _Any)
 
 def rst_to_html(text: str, page: Page) -> str:
     config = page.site.config
-    text = _expanded(f"{words(config.get('rst_prolog'))}\n\n{text}\n\n{words(config.get('rst_epilog'))}\n", page, page.file)
+    text = _expanded(
+        f"{words(config.get('rst_prolog'))}\n\n{text}\n\n{words(config.get('rst_epilog'))}\n", page, page.file
+    )
     # Rewriting a role would shift the columns of a table, so each is registered under its own name.
     for name in set(_ROLE.findall(text)):
-        roles.register_local_role(name, _role)  # type: ignore[arg-type]
-    text = _DIRECTIVE.sub(lambda own: own[0] if _OF_DOCUTILS.fullmatch(own[2]) else f"{own[1]}triage-any:: {own[2]}", text)
+        roles.register_local_role(name, _role)
+    text = _DIRECTIVE.sub(
+        lambda own: own[0] if _OF_DOCUTILS.fullmatch(own[2]) else f"{own[1]}triage-any:: {own[2]}", text
+    )
     for name in set(re.findall(r"\|([\w-]+)\|", text)) - set(re.findall(r"\.\. \|([\w-]+)\|", text)):
         text += f"\n.. |{name}| replace:: {words(config.get(name)) or chr(0x200B)}\n"
     settings = _SETTINGS | {"triage_page": page}
@@ -101,7 +111,9 @@ def _expanded(text: str, page: Page, file: Path) -> str:
         own, options = page.include(part), dict(re.findall(r":([\w-]+): *(.*)", found[4]))
         if options.keys() & {"lines", "pyobject", "start-at", "end-at"}:
             return ""
-        first, last = (int(n) if (n := options.get(key, "")).isdecimal() else None for key in ("start-line", "end-line"))
+        first, last = (
+            int(n) if (n := options.get(key, "")).isdecimal() else None for key in ("start-line", "end-line")
+        )
         own = "\n".join(own.split("\n")[first:last])
         own = own.partition(mark)[2] if (mark := options.get("start-after")) else own
         own = own.partition(mark)[0] if (mark := options.get("end-before")) else own

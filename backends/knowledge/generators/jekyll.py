@@ -56,7 +56,9 @@ class Jekyll(Site):
     def fields_of(self, file: Path, own: Fields) -> Fields:
         path, kind = self._path(file), self.tree_of(file).route or "pages"
         inherited: Fields = {}
-        for default in sorted(listed(self.config.get("defaults")), key=lambda own: len(words(dig(own, "scope", "path")))):
+        for default in sorted(
+            listed(self.config.get("defaults")), key=lambda own: len(words(dig(own, "scope", "path")))
+        ):
             scope = words(dig(default, "scope", "path")).strip("/.")
             if dig(default, "scope", "type") in (None, kind) and (not scope or matches(path, [f"/{scope}"])):
                 inherited |= lowered(dig(default, "values"))
@@ -65,7 +67,9 @@ class Jekyll(Site):
     def publishes(self, file: Path, fields: Fields) -> bool:
         excluded = [f"/{words(name).lstrip('/')}" for name in listed(self.config.get("exclude"))]
         is_early = self.tree_of(file).route == "posts" and self.is_to_come(fields.get("date") or file.name)
-        is_excluded = matches(self._path(file), excluded + ([] if "permalink" in self.own_fields(file) else _OF_THE_REPOSITORY))
+        is_excluded = matches(
+            self._path(file), excluded + ([] if "permalink" in self.own_fields(file) else _OF_THE_REPOSITORY)
+        )
         return super().publishes(file, fields) and not (is_early or is_excluded or fields.get("redirect_to"))
 
     def route(self, file: Path, fields: Fields) -> str | None:

@@ -40,12 +40,12 @@ class Sphinx(Site):
     def home(self) -> str:
         return self.home_by(words(self.config.get("html_baseurl")))
 
-    @cached_property
+    @property
     def _has_folder_urls(self) -> bool:
         """The builder is chosen on the command line, so the files that hold that line are asked."""
         folders = [self.root, *self.root.parents[:2]] if self.config_file else []
         names = (".readthedocs.yaml", ".readthedocs.yml", "Makefile")
-        return any(_DIRHTML.search(self.text(folder / name)) for folder in folders for name in names)
+        return any(self._once(folder / name, _DIRHTML.search) for folder in folders for name in names)
 
     def skips(self, name: str) -> bool:
         return name.startswith("_") or name in ("includes", "partials", "build") or ".inc." in name
