@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from backends.knowledge import KnowledgeBase
+from backends.knowledge.passages import Passage
 from judgement.learned.experience import Experience
 from judgement.learned.teaching import Exchange, lesson_from
 from judgement.said import what_was_said
@@ -24,7 +25,7 @@ def _searched(folder):
     with tempfile.TemporaryDirectory() as home:
         docs = KnowledgeBase(folder / "kb", Path(home), experience := Experience(None))
         # Picking the section is most of a search's time, and has no bearing on the article.
-        with docs.unchanging(), patch("backends.knowledge.base.best_sections", return_value=[""]):
+        with docs.unchanging(), patch("backends.knowledge.base.best_sections", return_value=[Passage("", "")]):
             for row in sorted((row for row in rows if row["articles"]), key=lambda row: row["date"]):
                 said = what_was_said(row["subject"], row["body"])
                 found = docs.search(f"{said.subject}\n{said.text}")

@@ -21,6 +21,7 @@ class Request(TypedDict, total=False):
 
     sources: list[dict[str, Any]]  # cases.model.Source
     sections: list[str]  # whole parts of the first source's article that may answer it, best first
+    links: dict[str, str]  # to each of those sections
     versions: dict[str, str]  # the sources' fingerprints, as they were searched
     may_answer: bool  # some article is on its subject, though perhaps not the first
     vouched: bool  # the team has answered mail like this from the first source

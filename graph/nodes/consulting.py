@@ -88,6 +88,7 @@ def _findings(request: Request, found: Found, context: Context) -> Request:
         "number": request["number"],
         "sources": [source.model_dump() for source in sources],
         "sections": list(found.sections) if sources else [],
+        "links": dict(zip(found.sections, found.links, strict=False)) if sources else {},
         "versions": {s.article: found.versions[s.article] for s in sources if s.article in found.versions},
         "vouched": found.vouched,
         "may_answer": found.may_answer,

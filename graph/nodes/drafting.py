@@ -67,7 +67,8 @@ def _opened(request: Request, state: State, context: Context) -> Request:
         if error.hold is not Hold.MODEL_NONSENSE or isinstance(error, Declined):
             raise
         return _quoted(request)
-    chosen: Request = {"sources": [request["sources"][0] | {"text": section}, *request["sources"][1:]]}
+    url = request.get("links", {}).get(section, source.url)
+    chosen: Request = {"sources": [request["sources"][0] | {"text": section, "url": url}, *request["sources"][1:]]}
     article, told = "\n".join([source.title, *sections]), f"{voice.guidance}\n{facts}"
     opening = safe_opening(written, mail=_mail(request), article=article, told=told)
     return {**chosen, **_quoted(request | chosen), "opening": opening}

@@ -79,10 +79,19 @@ def _docs(settings: Settings, *, every_article: bool) -> str:
     if not (articles := docs.articles()):
         remedy = "Run `triage pull`" if settings.mirrors_site else "Check TRIAGE_DOCS"
         raise TriageError(f"{folder} holds no help articles. {remedy}.")
-    if every_article and (problems := docs.problems()):
+    if not every_article:
+        return f"{len(articles)} articles in {folder}"
+    states = docs.states()
+    if problems := {name: state.problem for name, state in states.items() if state.problem}:
         unread = "; ".join(f"{name} ({why})" for name, why in problems.items())
         raise TriageError(f"Articles that cannot be read: {unread}")
-    return f"{len(articles)} articles in {folder}"
+    if not (shown := [state for state in states.values() if state.is_searched]):
+        raise TriageError(f"{folder} holds only drafts, unlisted pages and pages without text. Check TRIAGE_DOCS.")
+    unlinked = sum(not state.has_link for state in shown)
+    said = f"{len(shown)} articles in {folder}; {unlinked} {'has' if unlinked == 1 else 'have'} no link"
+    said += " (set docs_url)" if unlinked and not settings.docs_url else ""
+    left_out = len(states) - len(shown)
+    return said + (f"; drafts, unlisted and empty pages left out: {left_out}" if left_out else "")
 
 
 def _tracker(settings: Settings, redis: GetRedis) -> str:
