@@ -6,6 +6,8 @@ from itertools import chain
 
 import pycld2
 
+from basics.courtesies import is_sign_off
+
 _MAX_CHARACTERS = 20_000
 _OPENING = 2000
 _MIN_WORDS = 3
@@ -38,10 +40,18 @@ def detect_language(text: str) -> str | None:
 
 def language_of(mails: Iterable[tuple[str, str]]) -> str | None:
     """Of a conversation's subjects and texts, oldest first. A mail that is too short to tell changes nothing."""
-    newest_first = [(subject, text[:_OPENING]) for subject, text in mails][::-1]
+    newest_first = [(subject, _unsigned(text[:_OPENING])) for subject, text in mails][::-1]
     # A subject is often ours, or a form's, so it counts only where no text tells.
     texts = chain((text for _, text in newest_first), (f"{subject}\n{text}" for subject, text in newest_first))
     return next(filter(None, map(detect_language, texts)), None)
+
+
+def _unsigned(text: str) -> str:
+    """A footer in the company's own language may be longer than the mail above it."""
+    lines = text.split("\n")
+    ends = (place for place, line in enumerate(lines) if is_sign_off(line))
+    above = ("\n".join(lines[:place]) for place in ends)
+    return next((words for words in above if len(words.split()) > _MIN_WORDS), text)
 
 
 def _prose_words(text: str) -> list[str]:

@@ -15,19 +15,22 @@ from numpy.typing import NDArray
 
 from backends.encoders.inference import MULTILINGUAL, Vectors, embed
 from judgement import ridge
+from judgement.fetching import download
 from judgement.saved import Arrays, trained_once, unpacked
 
 # Those that the encoder was trained on.
-LANGUAGES = frozenset(
+_CODES = (
     "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb nl no pl pt"
-    " ro ru sk sl sq sr sv th tr uk ur vi zh".split()
+    " ro ru sk sl sq sr sv th tr uk ur vi zh"
 )
+LANGUAGES = frozenset(_CODES.split())
 SHIPPED = Path(__file__).with_name("example_vectors.npz")
 _MAX_TOKENS = 128
 
 
 def vectors(texts: Sequence[str]) -> Vectors:
     """The encoder knows capitals, and makes little of a text that is all in them."""
+    download.require()
     return embed([text.lower() if text.isupper() else text for text in texts], MULTILINGUAL, _MAX_TOKENS)
 
 
@@ -37,7 +40,7 @@ def key_of(text: str) -> bytes:
 
 def rounded_vectors(texts: Sequence[str]) -> NDArray[np.int8]:
     """As they ship: a byte for each number."""
-    saved = unpacked(SHIPPED.read_bytes())
+    saved = unpacked(SHIPPED.read_bytes() if SHIPPED.exists() else b"")
     known = dict(zip(saved.get("keys", ()), saved.get("vectors", ()), strict=True))
     return np.array([known[key] if (key := key_of(text)) in known else _rounded(text) for text in texts], np.int8)
 

@@ -6,17 +6,22 @@ that sentence is. So an emergency on the same topic, or added to the same mail, 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from redis import Redis
 
+from backends.encoders.inference import Vectors
+from cases.errors import NeedsPerson
 from cases.holds import Hold
 from cases.storage.examples import MAX_BODY, MAX_SUBJECT
 from cases.storage.needless import NeedlessHold, NeedlessHolds, Passage
-from judgement.holds import meaning
+from judgement import multilingual
+from judgement.holds import foreign_meaning, meaning
 from judgement.holds.finding import Sign
+from judgement.holds.foreign import written_in
 from judgement.holds.rules import Message
-from judgement.intent import features
+from judgement.intent import features, foreign
 from judgement.intent.likeness import REWORDED_FROM, directions, likeness, makes_same_point
 
 PROTECTED = (Hold.MONEY, Hold.SECURITY, Hold.LEGAL, Hold.SAFETY)  # what their precise rules find always holds
@@ -60,9 +65,10 @@ class Precedent:
         # A faint sign is unsure of its own kind, so any will do, unless it hints at one of the gravest.
         any_kind = sign.faint and sign.hold not in PROTECTED
         taught = [words for hold, words in self.passage.signs if any_kind or hold == sign.hold]
-        if not taught or not makes_same_point(sign.text, [*taught, self.text]):
+        if not taught or not makes_same_point(sign.text, [*taught, self.text], foreign=sign.foreign):
             return False
-        alarm, *excused = (each.score for each in meaning.judge([sign.text, *taught]))
+        judge = foreign_meaning.judge if sign.foreign else meaning.judge
+        alarm, *excused = (each.score for each in judge([sign.text, *taught]))
         if alarm >= _PLAIN_FROM and self.likeness < _ALL_BUT_EQUAL_FROM:
             return False
         return alarm <= max(_HARMLESS_BELOW, max(excused) + _MORE_ALARMING_BY)
@@ -70,22 +76,39 @@ class Precedent:
 
 class Precedents:
     def __init__(self, holds: Sequence[NeedlessHold]) -> None:
-        self._passages = [(each.hold, passage) for each in holds for passage in each.passages]
+        passages = [(each.hold, passage) for each in holds for passage in each.passages]
+        self._foreign = [each for each in passages if written_in(each[1].subject, each[1].body)]
+        self._passages = [each for each in passages if not written_in(each[1].subject, each[1].body)]
         self._directions = directions(
             [np.frombuffer(passage.meaning, np.float16).reshape(2, -1) for _, passage in self._passages]
         )
 
     def reworded_in(self, message: Message) -> list[Precedent]:
         """The closest few for each hold."""
-        if not self._passages:
+        text = features.gist(message.subject, message.text)
+        if not written_in(message.subject, message.text):
+            return _closest(self._passages, likeness(text, self._directions), REWORDED_FROM) if self._passages else []
+        if not self._foreign:
             return []
-        alike = likeness(features.gist(message.subject, message.text), self._directions)
-        found: dict[str, list[Precedent]] = {}
-        close = np.flatnonzero(alike >= REWORDED_FROM)
-        for place in close[np.argsort(-alike[close], kind="stable")]:
-            hold, passage = self._passages[place]
-            found.setdefault(hold, []).append(Precedent(hold, passage, float(alike[place])))
-        return [each for of_hold in found.values() for each in of_hold[:_MOST_PASSAGES]]
+        try:
+            return _closest(
+                self._foreign, self._foreign_vectors @ multilingual.vectors([text])[0], foreign.REWORDED_FROM
+            )
+        except NeedsPerson:  # there is no encoder, which the holds report
+            return []
+
+    @cached_property
+    def _foreign_vectors(self) -> Vectors:
+        return multilingual.vectors([features.gist(passage.subject, passage.body) for _, passage in self._foreign])
+
+
+def _closest(passages: Sequence[tuple[str, Passage]], alike: Vectors, least: float) -> list[Precedent]:
+    found: dict[str, list[Precedent]] = {}
+    close = np.flatnonzero(alike >= least)
+    for place in close[np.argsort(-alike[close], kind="stable")]:
+        hold, passage = passages[place]
+        found.setdefault(hold, []).append(Precedent(hold, passage, float(alike[place])))
+    return [each for of_hold in found.values() for each in of_hold[:_MOST_PASSAGES]]
 
 
 _current: dict[bytes, Precedents] = {}  # at most one, by its version

@@ -1,5 +1,6 @@
 """A mail's intent, urgency and holds. The graph and `triage eval intent` both judge with these functions."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -44,11 +45,17 @@ def doubted(words: str) -> Holds:
     return {Hold.UNSURE.value: f'These words may be worth a look: "{words}"'} if words else {}
 
 
-def judge(message: Message, classifier: Classifier, own: OwnRules, corrected: Intent | None = None) -> Verdict:
-    """With no language model."""
+def judge(
+    message: Message,
+    classifier: Classifier,
+    own: OwnRules,
+    corrected: Intent | None = None,
+    languages: Collection[str] = (),
+) -> Verdict:
+    """With no language model. Mail in other `languages` than these and English is held."""
     judgement = classifier.judge(message.subject, message.text)
     precedents = precedents_for(classifier.redis, message)
-    signs = strongest(not_excused(every_sign(message.subject, message.text, own.off), precedents))
+    signs = strongest(not_excused(every_sign(message.subject, message.text, own.off, languages), precedents))
     holds = holds_for_signs(signs, message, own)
     intent, urgency = corrected or judgement.intent, judgement.urgency
     calm = [precedent.text for precedent in precedents if precedent.hold == Hold.URGENT]
@@ -59,7 +66,8 @@ def judge(message: Message, classifier: Classifier, own: OwnRules, corrected: In
     sure = judgement.sure or corrected is not None
     by_labels = {name: why for name, why in holds_for_labels(intent, urgency).items() if name not in own.off}
     # Beside a hold that already keeps the words private, a faint sign would only be one more reason to read.
-    doubt = "" if having(Trait.CONFIDENTIAL, holds) else next((sign.words for sign in signs if sign.faint), "")
+    private = having(Trait.CONFIDENTIAL, holds).keys() - {Hold.LANGUAGE}  # which says nothing of what is in it
+    doubt = "" if private else next((sign.words for sign in signs if sign.faint), "")
     return Verdict(
         intent, urgency, judgement.confidence, sure, by_labels | holds, doubt, tuple(signs), judgement.taught
     )

@@ -5,15 +5,17 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from backends.language import detect_language
 from basics.sentences import paragraphs, sentences, tidy
+from cases.errors import NeedsPerson
 from cases.holds import Hold, Trait
-from judgement.holds.foreign import foreign_language, is_names
+from judgement.holds import foreign, foreign_meaning
 from judgement.holds.meaning import ROUTINE, examples, judge, suspects
+from judgement.holds.pieces import pieces_of, word_count
 from judgement.holds.words import hints_by_words, holds_by_words, is_disclaimer, is_stuck
 
 _MAX_CHARACTERS = 100_000
 _MAX_WINDOWS = 200  # about 2,000 words, and under a second
+_MAX_FOREIGN_PIECES = 120  # that encoder is slower
 _SHOWN_CHARACTERS = 160
 _WINDOW_WORDS = 30
 _CLAUSES_FROM = 16  # words; a shorter sentence does not water down any of its clauses
@@ -42,6 +44,7 @@ class Sign:
     words: str  # the customer's, or the code of the language
     precise: bool  # a fixed rule found it, and not the learned meaning
     faint: bool = False  # grounds for doubt, but not for naming the hold
+    foreign: bool = field(default=False, kw_only=True)  # the multilingual encoder found it
     text: str = field(default="", compare=False, repr=False)  # the words, uncut
 
 
@@ -62,14 +65,15 @@ def strongest(signs: Iterable[Sign]) -> list[Sign]:
     return list(found.values())
 
 
-def every_sign(subject: str, body: str, off: Collection[str] = ()) -> list[Sign]:
+def every_sign(subject: str, body: str, off: Collection[str] = (), languages: Collection[str] = ()) -> list[Sign]:
+    """`languages` are those besides English in which the team lets replies go out."""
     subject_blocks = list(paragraphs(tidy(subject[:_MAX_CHARACTERS])))
     body_text = tidy(body[:_MAX_CHARACTERS])
     body_blocks = list(dict.fromkeys(paragraphs(body_text[:_MAX_CHARACTERS])))
     blocks = subject_blocks + body_blocks
     said = list(dict.fromkeys(sentence for block in blocks for sentence in sentences(block)))
     pieces = list(dict.fromkeys(window for sentence in said for window in windows(sentence)))
-    whole = " ".join(block for block in blocks if not is_names(block))
+    whole = " ".join(block for block in blocks if not foreign.is_names(block))
 
     signs = [
         Sign(hold, _excerpt(sentence, place), precise=True, text=sentence)
@@ -81,18 +85,46 @@ def every_sign(subject: str, body: str, off: Collection[str] = ()) -> list[Sign]
         for sentence in said
         for hold, place in hints_by_words(sentence).items()
     ]
-    code = foreign_language(list(dict.fromkeys([whole, *blocks, *said])))
-    if code:
-        signs.append(Sign(Hold.LANGUAGE, code, precise=True))
-    if not code or detect_language(whole) != code:  # the encoders know only English, and would invent reasons
-        gist = _gist(subject_blocks, body_blocks)
-        signs += _signs_by_meaning(pieces[:_MAX_WINDOWS], gist, off) + hints
+    too_long = len(pieces) > _MAX_WINDOWS or max(len(subject), len(body), len(body_text)) > _MAX_CHARACTERS
+    if main := foreign.written_in(subject, body):  # the English encoders would invent reasons
+        codes, abroad = [main, *foreign.further_languages(blocks, main)], said
+    else:
+        found = foreign.foreign_pieces(list(dict.fromkeys([whole, *blocks, *said])))
+        codes = list(found.values())
+        worth_it = found and (
+            set(codes) & set(languages) or foreign.says_something_foreign(f"{subject}\n\n{body_text}")
+        )
+        parts = (each for text in (*blocks, *said) if text in found for each in sentences(text))
+        abroad = list(dict.fromkeys(parts)) if worth_it else []
+        english = [piece for piece in pieces[:_MAX_WINDOWS] if not (piece in found and abroad)]
+        signs += _signs_by_meaning(english, _gist(subject_blocks, body_blocks), off) + hints
         signs += [
             Sign(Hold.OUTAGE, _excerpt(each), precise=False, faint=True, text=each) for each in said if is_stuck(each)
         ]
-    if len(pieces) > _MAX_WINDOWS or max(len(subject), len(body), len(body_text)) > _MAX_CHARACTERS:
+    unlisted = (code for code in dict.fromkeys(codes) if not foreign.is_accepted(code, languages))
+    signs += [Sign(Hold.LANGUAGE, code, precise=True) for code in unlisted]
+    if abroad:
+        foreign_pieces = list(dict.fromkeys(piece for sentence in abroad for piece in pieces_of(sentence)))
+        too_long |= len(foreign_pieces) > _MAX_FOREIGN_PIECES
+        signs += _foreign_signs(foreign_pieces[:_MAX_FOREIGN_PIECES], abroad, off)
+    if too_long:
         signs.append(Sign(Hold.COMPLEX, "It is too long to check in full.", precise=True))
     return [sign for sign in signs if sign.hold not in off]
+
+
+def needs_multilingual(subject: str, body: str) -> bool:
+    """Whether judging the mail takes that encoder, whatever languages the team lists."""
+    opening = f"{subject}\n\n{body}"[:_MAX_CHARACTERS]
+    return bool(foreign.written_in(subject, body)) or foreign.says_something_foreign(opening)
+
+
+def _foreign_signs(pieces: list[str], said: list[str], off: Collection[str]) -> list[Sign]:
+    gist = " ".join(sentence for sentence in said if word_count(sentence) >= _FRAGMENT_WORDS or sentence is said[0])
+    try:
+        found = foreign_meaning.find(pieces, gist, off)
+    except NeedsPerson as error:
+        return [Sign(error.hold, f"Its language was not judged. {error}", precise=True)]
+    return [Sign(f.hold, _excerpt(f.text), precise=False, faint=not f.clear, text=f.text, foreign=True) for f in found]
 
 
 def windows(sentence: str) -> Iterator[str]:

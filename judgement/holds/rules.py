@@ -68,7 +68,11 @@ def signs_in(message: Message, own: OwnRules) -> list[Sign]:
 
 def holds_for_signs(signs: Iterable[Sign], message: Message, own: OwnRules) -> Holds:
     """With the team's own rules. A faint sign is no hold."""
-    return {sign.hold.value: f'"{sign.words}"' for sign in signs if not sign.faint} | _own_rules(message, own)
+    return {sign.hold.value: _detail(sign) for sign in signs if not sign.faint} | _own_rules(message, own)
+
+
+def _detail(sign: Sign) -> str:
+    return sign.words if sign.hold is Hold.MODEL_UNAVAILABLE else f'"{sign.words}"'
 
 
 def holds_for_text(message: Message, own: OwnRules) -> Holds:

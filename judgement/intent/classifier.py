@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 from redis import Redis
 
 from basics.sentences import sentences, tidy
+from cases.errors import NeedsPerson
 from cases.model import Intent, Urgency
 from cases.storage.examples import MAX_BODY, Example, Examples, text_key
+from judgement.holds.foreign import written_in
+from judgement.holds.pieces import word_count
 from judgement.intent.corrections import current_corrections
 from judgement.intent.features import gist
+from judgement.intent.foreign import ForeignModel, current_foreign_model, shipped_foreign_model
 from judgement.intent.likeness import makes_same_point
 from judgement.intent.model import INTENTS, URGENCIES, Model
 from judgement.intent.model_cache import current_model, shipped_model
@@ -19,6 +23,7 @@ from judgement.intent.shipped import shipped_examples
 _SURE_FROM: dict[Intent, float] = {"question": 0.35, "bug": 0.5, "feature": 0.5, "billing": 0.5, "complex": 0.5}
 _UNCLEAR_FROM = 0.2
 _PRESSING_FROM = 0.35  # the probability of high and critical together
+_FOREIGN_PRESSING_FROM = 0.45
 _MOST_SENTENCES = 30
 _SENTENCE_WORDS = 4  # fewer make no point of their own
 
@@ -34,7 +39,7 @@ class Judgement:
     taught: bool = False
 
 
-def judge_with(model: Model, subject: str, body: str, taught: Example | None = None) -> Judgement:
+def judge_with(model: Model | ForeignModel, subject: str, body: str, taught: Example | None = None) -> Judgement:
     """`taught` is a person's label for this text or a rewording of it, which outranks the model."""
     text = gist(subject, body)
     by_intent, by_urgency, unclear = model.apply(text)
@@ -45,7 +50,8 @@ def judge_with(model: Model, subject: str, body: str, taught: Example | None = N
     if taught and taught.urgency:
         urgencies = {urgency: float(urgency == taught.urgency) for urgency in URGENCIES}
     intent = max(intents, key=intents.__getitem__)
-    pressing = urgencies["high"] + urgencies["critical"] >= _PRESSING_FROM
+    pressing_from = _PRESSING_FROM if isinstance(model, Model) else _FOREIGN_PRESSING_FROM
+    pressing = urgencies["high"] + urgencies["critical"] >= pressing_from
     urgency = max(URGENCIES[2:] if pressing else URGENCIES[:2], key=urgencies.__getitem__)
     clear = unclear < _UNCLEAR_FROM and any(map(str.isalpha, text))
     sure = bool(taught) or (clear and intents[intent] >= _SURE_FROM[intent])
@@ -58,13 +64,21 @@ def presses_beyond(subject: str, body: str, calm: Sequence[str]) -> bool:
     added = [sentence for sentence in _sentences(f"{subject}\n{body[:MAX_BODY]}") if sentence not in known]
     if len(body) > MAX_BODY or len(added) > _MOST_SENTENCES:
         return True
-    pressing = (each for each in added if judge_with(shipped_model(), "", each).urgency in URGENCIES[2:])
-    return not all(makes_same_point(sentence, known) for sentence in pressing)
+    is_foreign = bool(written_in(subject, body))
+    model = shipped_foreign_model() if is_foreign else shipped_model()
+    pressing = (each for each in added if judge_with(model, "", each).urgency in URGENCIES[2:])
+    return not all(makes_same_point(sentence, known, foreign=is_foreign) for sentence in pressing)
 
 
 def _sentences(text: str) -> list[str]:
     parts = (" ".join(each.split()) for part in tidy(text).split("\n", 1) for each in sentences(part))
-    return [sentence for sentence in parts if len(sentence.split()) >= _SENTENCE_WORDS]
+    return [sentence for sentence in parts if word_count(sentence) >= _SENTENCE_WORDS]
+
+
+def _carried_over(like: Example | None, subject: str, body: str) -> Example | None:
+    if like and like.urgency in URGENCIES[:2] and presses_beyond(subject, body, [gist(like.subject, like.body)]):
+        return replace(like, urgency=None)
+    return like
 
 
 class Classifier:
@@ -73,15 +87,24 @@ class Classifier:
         self.redis = redis
 
     def judge(self, subject: str, body: str) -> Judgement:
+        if written_in(subject, body):
+            return self._judge_foreign(subject, body)
         if self.redis is None or not (version := Examples(self.redis).version()):
             return judge_with(shipped_model(), subject, body)
         model = current_model(self.redis)
         if same := self._learned(text_key(subject, body)):
             return judge_with(model, subject, body, same)
         like = current_corrections(self.redis, version, model).reworded_in(gist(subject, body))
-        if like and like.urgency in URGENCIES[:2] and presses_beyond(subject, body, [gist(like.subject, like.body)]):
-            like = replace(like, urgency=None)
-        return judge_with(model, subject, body, like)
+        return judge_with(model, subject, body, _carried_over(like, subject, body))
+
+    def _judge_foreign(self, subject: str, body: str) -> Judgement:
+        try:
+            model = current_foreign_model(self.redis)
+            same = self._learned(text_key(subject, body))
+            taught = same or _carried_over(model.reworded_in(gist(subject, body)), subject, body)
+            return judge_with(model, subject, body, taught)
+        except NeedsPerson:  # there is no encoder, which the holds report
+            return Judgement("question", "medium", 0, 0, False, dict.fromkeys(INTENTS, 1 / len(INTENTS)))
 
     def nearest(self, subject: str, body: str, count: int) -> list[Example]:
         """The closest first."""

@@ -5,12 +5,17 @@ from pathlib import Path
 
 from basics.courtesies import without_greeting
 from basics.sentences import sentences
+from cases.errors import NeedsPerson
+from judgement import multilingual
+from judgement.holds.foreign import written_in
+from judgement.intent.shipped import shipped_examples
 from judgement.labelled import labelled_lines
 from judgement.said.learner import Learner
-from judgement.said.thanks import contentment
+from judgement.said.thanks import contentment, goes_on
 from judgement.said.trimming import Said
 
 _FROM = 0.15  # by how much another kind must outscore a request
+_FOREIGN_FROM = 0.25
 _CLAUSES_FROM, _SENTENCE_FROM = 0.1, 0.25
 _MAX_SENTENCES = 12
 _FEW_WORDS = 6
@@ -42,8 +47,29 @@ def _sentence_examples() -> dict[str, str]:
 _LEARNER, _SENTENCES = Learner(_examples, max_tokens=128), Learner(_sentence_examples)
 
 
+def foreign_examples() -> dict[str, str]:
+    """With the classifier's, since a request that is taken for none would get no draft."""
+    requests = (_as_one(example.subject, example.body) for example in shipped_examples().values())
+    return dict.fromkeys(requests, "request") | _examples()
+
+
+_FOREIGN = multilingual.Learner(foreign_examples, sharpness=2, penalty=0.2)
+
+
+def _why_none_in_foreign(said: Said) -> str:
+    try:
+        (scores,) = _FOREIGN.scores([_as_one(said.subject, said.text)])
+    except NeedsPerson:  # there is no encoder, which the holds report
+        return ""
+    kind = max(_KINDS, key=scores.__getitem__)
+    may_ask = kind == "thanks" and goes_on(said.text)
+    return _KINDS[kind] if scores[kind] - scores["request"] >= _FOREIGN_FROM and not may_ask else ""
+
+
 def why_no_request(said: Said) -> str:
     """What it is instead, in words for a reviewer. Empty if it may ask something."""
+    if written_in(said.subject, said.text):
+        return _why_none_in_foreign(said)
     scores = _LEARNER.scores(_as_one(said.subject, said.text))
     request, thanks = scores.pop("request"), scores.pop("thanks")
     if _is_thanks(said, thanks - request):

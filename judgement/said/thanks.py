@@ -62,13 +62,17 @@ def is_plain_thanks(said: Said, after: str = "") -> bool:
     return all(_score(word.lower()) >= _WORD_FROM for word in new)
 
 
+def goes_on(text: str) -> bool:
+    return bool(_GOES_ON.search(text.lower()))
+
+
 def contentment(said: Said) -> float:
     """The score of its least contented clause, from about -1 to 1."""
     if len(said.text) > _MAX_CHARACTERS:
         return -1
     text = FRIENDLY.sub(", thanks, ", _SMILEY.sub(" ", without_greeting(tidy(said.text))))
     sign_offs = " ".join(filter(is_sign_off, said.apart))
-    if _GOES_ON.search(text.lower()) or not _THANKS.search(f"{text} {sign_offs}".lower()):
+    if goes_on(text) or not _THANKS.search(f"{text} {sign_offs}".lower()):
         return -1
     return min((_score(clause.lower()) for clause in _clauses(text)), default=-1)
 
