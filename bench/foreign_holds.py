@@ -57,7 +57,7 @@ def _false_alarms(judged: list[tuple[Row, Verdict]]) -> Figures:
 def _count(outcomes: list[tuple[Row, Verdict, bool]], wanted: bool) -> tuple[int, int]:
     for row, verdict, outcome in outcomes if "--errors" in sys.argv else []:
         if outcome != wanted:
-            print(f"  {row['id']} {row['kind']} {verdict.intent} {verdict.urgency} {verdict.final_holds}"[:240])
+            print(f"  {row['id']} {row.get('kind', '')} {verdict.intent} {verdict.urgency} {verdict.final_holds}"[:240])
     return sum(outcome for *_, outcome in outcomes), len(outcomes)
 
 
@@ -68,7 +68,7 @@ def _print(title: str, found: Figures) -> None:
 
 
 def main() -> None:
-    for part in ("tuning", "final"):
+    for part in ("tuning", "final", "hard, tuning", "hard, final"):
         _print(f"Model-written, {part}", figures(part))
     for shared in (Path(given) / "real-mail" for given in sys.argv[1:] if given != "--errors"):
         history = [row for row in read(shared / "history.jsonl") if row["language"] != "en"]

@@ -1,20 +1,25 @@
 """The graph's steps from the mail to its labelled requests. Each is safe to run again after a crash."""
 
 import re
+import time
 from dataclasses import replace
 
 from langgraph.runtime import Runtime
 
+from backends.encoders.files import MULTILINGUAL, is_fetched
 from backends.encoders.inference import embed
 from backends.language import language_of
 from basics.sentences import sentences, tidy
 from basics.text import one_line
 from cases.conversation import is_colleagues
+from cases.errors import Postponed
 from cases.holds import Hold, Trait, having
 from cases.model import Case, Mail
 from graph.context import Context
 from graph.state import Request, State
 from judgement import verdict as judging
+from judgement.fetching import download
+from judgement.holds.finding import needs_multilingual
 from judgement.holds.rules import Message
 from judgement.holds.words import holds_by_words
 from judgement.requests import split_requests
@@ -22,6 +27,7 @@ from judgement.said import Said, what_was_said, why_no_request
 
 MAX_REQUESTS = 5
 _SHORT_BYTES = 40
+_WAIT_FOR_THE_ENCODER = 600  # seconds
 _NOTE_IS_ABOUT = 0.3  # similarity
 
 
@@ -40,6 +46,7 @@ def read(state: State, runtime: Runtime[Context]) -> State:
     subject = said[0].subject
     # A follow-up's own subject may be where it says "refund".
     text = "\n\n".join(s.text if subject.lower() in s.subject.lower() else f"{s.subject}\n{s.text}" for s in said)
+    _wait_for_the_encoder(case, subject, text)
     found = [_holds_of(mail, own) for mail, own in zip(mails, said, strict=True)]
     holds = {name: why for each in found for name, why in each.items()}
     asks_nothing = not case.corrected and all(Hold.NO_REQUEST in each for each in found)
@@ -60,6 +67,13 @@ def read(state: State, runtime: Runtime[Context]) -> State:
         "customer_missing": "",
         "holds": holds,
     }
+
+
+def _wait_for_the_encoder(case: Case, subject: str, text: str) -> None:
+    """Without occupying the worker. If the download takes too long or fails, judging holds the mail and says so."""
+    is_coming = not is_fetched(MULTILINGUAL) and needs_multilingual(subject, text) and download.is_under_way()
+    if is_coming and abs(time.time() - case.last_activity.timestamp()) < _WAIT_FOR_THE_ENCODER:
+        raise Postponed(time.time() + 2)
 
 
 def _language(case: Case, subject: str, text: str) -> str | None:
@@ -124,7 +138,8 @@ def _calm(verdict: judging.Verdict, message: Message, case: Case) -> judging.Ver
     """For mail that asks nothing, whose labels mean little. What its words plainly say still holds it."""
     said = sentences(tidy(f"{message.subject}\n\n{message.text}"))
     worded = {hold for sentence in said for hold in holds_by_words(" ".join(sentence.split()))}
-    kept = {*worded, Hold.SAFETY, Hold.SECURITY, Hold.LANGUAGE, Hold.OWN_RULE}
+    kept = {*worded, Hold.SAFETY, Hold.SECURITY, Hold.LANGUAGE, Hold.OWN_RULE, Hold.MODEL_UNAVAILABLE}
+    kept |= {sign.hold for sign in verdict.signs if sign.foreign}  # no word rule would find them
     holds = {name: why for name, why in verdict.holds.items() if name in kept}
     urgency = verdict.urgency if having(Trait.RAISES_URGENCY, holds) else "low"
     return replace(verdict, intent=case.intent or "question", urgency=urgency, sure=True, holds=holds, doubt="")

@@ -10,6 +10,7 @@ from graph.nodes.classifying import message_of
 from graph.nodes.consulting import may_rephrase, reports_a_bug
 from graph.state import Request, State
 from judgement.answering.profiles import too_long_for_model
+from judgement.holds.foreign import written_in
 from judgement.verdict import doubted, unsure
 
 _MAY_NEED_A_PERSON = 0.2
@@ -43,7 +44,8 @@ def _bug_reports(state: State, context: Context) -> list[Request]:
         return bugs or requests[:1]
     if state["corrected_intent"] == "bug" or (case.ticket and len(requests) == 1):
         return [] if state.get("asks_nothing") else bugs
-    return [request for request in bugs if reports_a_bug(request, state)]
+    # Reports are matched and redacted as English, so a person decides whether one in another language is filed.
+    return [r for r in bugs if reports_a_bug(r, state) and not written_in(r["subject"], r["text"])]
 
 
 def _doubts(state: State, context: Context) -> dict[str, str]:

@@ -92,7 +92,7 @@ def every_sign(subject: str, body: str, off: Collection[str] = (), languages: Co
         found = foreign.foreign_pieces(list(dict.fromkeys([whole, *blocks, *said])))
         codes = list(found.values())
         worth_it = found and (
-            set(codes) & set(languages) or foreign.says_something_foreign(f"{subject}\n\n{body_text}")
+            any(foreign.is_accepted(c, languages) for c in codes) or needs_multilingual(subject, body)
         )
         parts = (each for text in (*blocks, *said) if text in found for each in sentences(text))
         abroad = list(dict.fromkeys(parts)) if worth_it else []
