@@ -16,6 +16,14 @@ _NOT_PROSE = re.compile(r"[\d/\\@_={}<>:.]|[a-z][A-Z]")
 _OLD_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}
 # Only words that other languages do not share: "is", "in", "was" and "do" are Dutch, German or Portuguese too.
 _ENGLISH = re.compile(r"\b(?:the|and|with|this|that|you|your|how|what|when|where|does|from|not|please|cannot|it)\b")
+_ALSO_ENGLISH = re.compile(r"\b(?:I|[Mm]y|[Cc]an|of|[Ww]hy|[Tt]hanks?|[Hh]elp|our|any|are)\b|n't\b")
+_FOREIGN_SIGN_OFF = re.compile(
+    r"(?:\w+ ){0,3}(?:gr[uü](?:ß|ss)(?:en?)?|groet(?:en)?|hälsningar|hils[ae]n|saluti|saludos|salutations|cumprimentos)"
+    r"|mvh|mfg|atenciosamente|pozdrawiam|z poważaniem|s pozdravem|terveisin|saygılarımla|с уважением|з повагою",
+    re.IGNORECASE,
+)
+_KANA = re.compile("[\u3040-\u30ff]")
+_LIKELIER = {"lb": "de", "af": "nl", "fy": "nl", "gl": "es"}  # than a small neighbour, for a few words
 # CLD2 knows many rarer languages, and lists of product names get taken for them. Those need more words.
 _COMMON = re.compile(r"ca|cs|da|de|es|et|fi|fr|hr|hu|id|it|lt|lv|ms|nl|no|pl|pt|ro|sk|sl|sv|tl|tr|vi")
 _MIN_WORDS_IF_RARE = 7
@@ -35,7 +43,7 @@ def detect_language(text: str) -> str | None:
         return None
     if code != "en" and not other_script and _could_be_english(words, code):
         return None
-    return str(_OLD_CODES.get(code, code))
+    return "zh" if code == "ja" and not _KANA.search(prose) else str(_OLD_CODES.get(code, code))
 
 
 def language_of(mails: Iterable[tuple[str, str]]) -> str | None:
@@ -48,10 +56,34 @@ def language_of(mails: Iterable[tuple[str, str]]) -> str | None:
 
 def _unsigned(text: str) -> str:
     """A footer in the company's own language may be longer than the mail above it."""
-    lines = text.split("\n")
-    ends = (place for place, line in enumerate(lines) if is_sign_off(line))
-    above = ("\n".join(lines[:place]) for place in ends)
-    return next((words for words in above if len(words.split()) > _MIN_WORDS), text)
+    kept: list[str] = []
+    for line in text.split("\n"):
+        if signs_off(line) and len(" ".join(kept).split()) > _MIN_WORDS:
+            break
+        kept += [] if is_names(line) else [line]
+    return "\n".join(kept)
+
+
+def signs_off(line: str) -> bool:
+    """Also in two languages, as in "Viele Grüße / Best regards"."""
+    parts = re.split(r"[/|]", line, maxsplit=2)
+    return any(is_sign_off(part) or _FOREIGN_SIGN_OFF.fullmatch(part.strip(" ,.!")) for part in parts)
+
+
+def is_names(block: str) -> bool:
+    """A signature's names and streets would sway the language of a short mail."""
+    return not block.isupper() and all(word[0].isupper() for word in block.split() if word[0].isalpha())
+
+
+def has_english_grammar(text: str) -> bool:
+    return bool(_ENGLISH.search(text.lower()) or _ALSO_ENGLISH.search(text))
+
+
+def best_guess(text: str) -> str | None:
+    """For a text that is too short for `detect_language`, and is known not to be English."""
+    _, _, found = pycld2.detect(" ".join(_prose_words(text[:_OPENING])), isPlainText=True, bestEffort=True)
+    codes = (str((_OLD_CODES | _LIKELIER).get(code, code)) for _, code, _, _ in found)
+    return next((code for code in codes if code not in ("en", "un") and not code.startswith(("xx", "zz"))), None)
 
 
 def _prose_words(text: str) -> list[str]:

@@ -55,9 +55,12 @@ def judge(
     """With no language model. Mail in other `languages` than these and English is held."""
     judgement = classifier.judge(message.subject, message.text)
     precedents = precedents_for(classifier.redis, message)
-    signs = strongest(not_excused(every_sign(message.subject, message.text, own.off, languages), precedents))
+    found = not_excused(every_sign(message.subject, message.text, own.off, languages), precedents)
+    signs = strongest(found)
     holds = holds_for_signs(signs, message, own)
     intent, urgency = corrected or judgement.intent, judgement.urgency
+    if urgency in ("low", "medium") and not judgement.taught and any(sign.pressing for sign in found):
+        urgency = "high"
     calm = [precedent.text for precedent in precedents if precedent.hold == Hold.URGENT]
     if urgency in ("high", "critical") and calm and not presses_beyond(message.subject, message.text, calm):
         urgency = "medium"

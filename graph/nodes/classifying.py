@@ -20,6 +20,7 @@ from graph.state import Request, State
 from judgement import verdict as judging
 from judgement.fetching import download
 from judgement.holds.finding import needs_multilingual
+from judgement.holds.foreign import UNKNOWN, written_in
 from judgement.holds.rules import Message
 from judgement.holds.words import holds_by_words
 from judgement.requests import split_requests
@@ -78,10 +79,14 @@ def _wait_for_the_encoder(case: Case, subject: str, text: str) -> None:
 
 def _language(case: Case, subject: str, text: str) -> str | None:
     """A short follow-up keeps its case's, even if it is a "thanks a lot" in English."""
-    if case.language not in (None, "en") and len(case.mails) > 1 and len(text.encode()) < _SHORT_BYTES:
+    if case.language not in (None, "en") and len(case.mails) > 1 and len(text.encode(errors="replace")) < _SHORT_BYTES:
         return case.language
-    earlier = [(mail.subject, mail.text) for mail in case.mails[:-1] if not is_colleagues(mail)]
-    return language_of([*earlier, (subject, text)])
+    if (code := written_in(subject, text)) and code != UNKNOWN:
+        return code
+    if language_of([("", text)]):
+        return "en"
+    earlier = ((mail.subject, mail.text) for mail in case.mails[:-1] if not is_colleagues(mail))
+    return case.language or language_of(earlier) or (UNKNOWN if code else None)
 
 
 def _holds_of(mail: Mail, said: Said) -> dict[str, str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from backends.language import is_names
 from basics.sentences import paragraphs, sentences, tidy
 from cases.errors import NeedsPerson
 from cases.holds import Hold, Trait
@@ -45,6 +46,7 @@ class Sign:
     precise: bool  # a fixed rule found it, and not the learned meaning
     faint: bool = False  # grounds for doubt, but not for naming the hold
     foreign: bool = field(default=False, kw_only=True)  # the multilingual encoder found it
+    pressing: bool = field(default=False, kw_only=True)  # it makes the mail urgent, even if it is faint
     text: str = field(default="", compare=False, repr=False)  # the words, uncut
 
 
@@ -73,7 +75,7 @@ def every_sign(subject: str, body: str, off: Collection[str] = (), languages: Co
     blocks = subject_blocks + body_blocks
     said = list(dict.fromkeys(sentence for block in blocks for sentence in sentences(block)))
     pieces = list(dict.fromkeys(window for sentence in said for window in windows(sentence)))
-    whole = " ".join(block for block in blocks if not foreign.is_names(block))
+    whole = " ".join(block for block in blocks if not is_names(block))
 
     signs = [
         Sign(hold, _excerpt(sentence, place), precise=True, text=sentence)
@@ -124,7 +126,10 @@ def _foreign_signs(pieces: list[str], said: list[str], off: Collection[str]) -> 
         found = foreign_meaning.find(pieces, gist, off)
     except NeedsPerson as error:
         return [Sign(error.hold, f"Its language was not judged. {error}", precise=True)]
-    return [Sign(f.hold, _excerpt(f.text), precise=False, faint=not f.clear, text=f.text, foreign=True) for f in found]
+    return [
+        Sign(f.hold, _excerpt(f.text), precise=False, faint=not f.clear, text=f.text, foreign=True, pressing=f.pressing)
+        for f in found
+    ]
 
 
 def windows(sentence: str) -> Iterator[str]:

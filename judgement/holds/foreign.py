@@ -4,14 +4,20 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from backends.language import detect_language, language_of
-from basics.courtesies import is_sign_off
+from backends.encoders.inference import EMBEDDER, load
+from backends.language import best_guess, detect_language, has_english_grammar, is_names, language_of, signs_off
 from basics.sentences import paragraphs, sentences, tidy
 from judgement.holds.pieces import word_count
 from judgement.multilingual import LANGUAGES
 
-_UNKNOWN = "und"  # the ISO 639 code for "undetermined"
-_OPENING = 4000  # characters
+UNKNOWN = "und"  # the ISO 639 code for "undetermined"
+_OPENING, _GLANCE = 4000, 300  # characters
+_STRANGE_UP_TO = 0.15  # of an English text's words
+_FOREIGN_UP_TO = 0.5  # of a foreign text's words may be English ones too
+_STRANGE_WORDS = 6
+_ONE_TOKEN = 3  # with the marks for start and end
+_ENDS = ".!?。।؟"
+_WORD, _NUMBER = re.compile(r"(?<![\w./@-])[^\W\d_]{2,}(?![\w/@-]|\.\w)"), re.compile(r"[\d\W]+")
 _SENTENCE_WORDS, _PARAGRAPH_WORDS = 4, 12
 _POSTSCRIPT = re.compile(r"p\.? ?s\b", re.I)
 _TAKEN_FOR = {"ms": "id", "id": "ms", "no": "nb"}  # even whole mails cannot be told apart
@@ -26,10 +32,30 @@ def written_in(subject: str, body: str) -> str | None:
 
 @lru_cache(maxsize=8)  # each step of judging asks
 def _written_in(subject: str, body: str) -> str | None:
-    code = language_of([(subject, body)])
-    if code is None and _is_in_another_script(f"{subject} {body}".strip()):
-        return _UNKNOWN
-    return None if code == "en" else code
+    code, whole = language_of([(subject, body)]), tidy(f"{subject}\n\n{body}")
+    if code == "en":
+        return None
+    blocks = [block for block in paragraphs(whole) if not is_names(block)]
+    prose = " ".join(blocks)
+    if code is None and has_english_grammar(prose) and not _is_in_another_script(prose):
+        return None
+    english = [block for block in paragraphs(tidy(body)) if _is_english(block)]
+    if english and (2 * len(" ".join(english)) > len(prose) or not says_something_foreign(whole)):
+        return None  # the rest is a quotation or a signature
+    return code or _undetected(prose, whole)
+
+
+def _undetected(prose: str, whole: str) -> str | None:
+    """CLD2 cannot tell a few words, such as "Konto gehackt!", or Hindi in Latin letters."""
+    letters = [letter for letter in whole if letter.isalpha()]
+    if _is_in_another_script(prose) or (len(letters) > 1 and min(letters) > "\u036f"):
+        return best_guess(prose or whole) or UNKNOWN
+    known = _english_words(prose)
+    if known.count(False) < 2 or sum(known) > _FOREIGN_UP_TO * len(known):
+        return None
+    if (guess := best_guess(prose)) in LANGUAGES:
+        return guess
+    return UNKNOWN if known.count(False) >= _STRANGE_WORDS else None
 
 
 def foreign_pieces(pieces: Sequence[str]) -> dict[str, str]:
@@ -38,8 +64,8 @@ def foreign_pieces(pieces: Sequence[str]) -> dict[str, str]:
     for piece in pieces:
         code = detect_language(piece)
         if code is None and _is_in_another_script(piece):
-            found[piece] = _UNKNOWN
-        elif code and code != "en" and not _could_be_a_name(piece, pieces[0]):
+            found[piece] = UNKNOWN
+        elif code and code != "en" and not _could_be_a_name(piece, pieces[0]) and not _is_english(piece):
             found[piece] = code
     return found
 
@@ -58,24 +84,40 @@ def is_accepted(code: str, listed: Collection[str]) -> bool:
 
 def says_something_foreign(body: str) -> bool:
     """In an English mail. A name, an address, or a motto or footer under the sign-off is no reason to load more."""
-    signed = worded = False
+    signed = worded = unfinished = False
     for block in paragraphs(tidy(body)):
-        signed = (signed or (worded and is_sign_off(block))) and not _POSTSCRIPT.match(block)
+        signed = (signed or (worded and signs_off(block))) and not _POSTSCRIPT.match(block)
         worded |= word_count(block) >= _SENTENCE_WORDS
-        if not signed and any(_is_foreign_prose(each) for each in (block, *sentences(block))):
+        if signed:
+            continue
+        # A company's name and address have no full stop either, but no English sentence follows them.
+        if unfinished and block[-1] in _ENDS and _is_english(block):
             return True
+        for text in filter(_is_foreign_prose, sentences(block)):
+            if text[-1] in _ENDS or word_count(text) >= 2 * _PARAGRAPH_WORDS:
+                return True
+            unfinished = True
     return False
 
 
-def is_names(block: str) -> bool:
-    """A signature's names and streets would sway the language of a short mail."""
-    return not block.isupper() and all(word[0].isupper() for word in block.split() if word[0].isalpha())
-
-
 def _is_foreign_prose(text: str) -> bool:
-    plain = " ".join(word for word in text.split() if not word.istitle() and not any(map(str.isdigit, word)))
-    long_enough = word_count(plain) >= _SENTENCE_WORDS * (1 if text[-1] in ".!?。।؟" else 2)
-    return long_enough and detect_language(text) not in (None, "en")
+    if detect_language(text) in (None, "en"):
+        return False
+    plain = " ".join(word for word in text.split() if not word.istitle() and not _NUMBER.fullmatch(word))
+    return word_count(plain) >= _SENTENCE_WORDS and not _is_english(text)
+
+
+def _english_words(text: str) -> list[bool]:
+    """Whether each is in the English encoder's vocabulary, which has some 20,000 whole words."""
+    words = _WORD.findall(text[:_GLANCE].lower())
+    return [word.isascii() and len(load(EMBEDDER).tokens(word, None, 8)[0]) == _ONE_TOKEN for word in words]
+
+
+def _is_english(text: str) -> bool:
+    """CLD2 errs on single sentences. Other languages share some short words with English, but hardly all of a text."""
+    known = _english_words(text) if has_english_grammar(text) and not _is_in_another_script(text) else []
+    strange = known.count(False)
+    return len(known) >= _SENTENCE_WORDS and strange <= max(1, _STRANGE_UP_TO * len(known))
 
 
 def _is_in_another_script(piece: str) -> bool:

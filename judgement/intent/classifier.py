@@ -23,7 +23,7 @@ from judgement.intent.shipped import shipped_examples
 _SURE_FROM: dict[Intent, float] = {"question": 0.35, "bug": 0.5, "feature": 0.5, "billing": 0.5, "complex": 0.5}
 _UNCLEAR_FROM = 0.2
 _PRESSING_FROM = 0.35  # the probability of high and critical together
-_FOREIGN_PRESSING_FROM = 0.45
+_FOREIGN_PRESSING_FROM, _FOREIGN_UNCLEAR_FROM = 0.45, 0.3
 _MOST_SENTENCES = 30
 _SENTENCE_WORDS = 4  # fewer make no point of their own
 
@@ -53,7 +53,9 @@ def judge_with(model: Model | ForeignModel, subject: str, body: str, taught: Exa
     pressing_from = _PRESSING_FROM if isinstance(model, Model) else _FOREIGN_PRESSING_FROM
     pressing = urgencies["high"] + urgencies["critical"] >= pressing_from
     urgency = max(URGENCIES[2:] if pressing else URGENCIES[:2], key=urgencies.__getitem__)
-    clear = unclear < _UNCLEAR_FROM and any(map(str.isalpha, text))
+    clear = unclear < (_UNCLEAR_FROM if isinstance(model, Model) else _FOREIGN_UNCLEAR_FROM) and any(
+        map(str.isalpha, text)
+    )
     sure = bool(taught) or (clear and intents[intent] >= _SURE_FROM[intent])
     return Judgement(intent, urgency, intents[intent], urgencies[urgency], sure, intents, bool(taught))
 

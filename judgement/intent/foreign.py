@@ -3,17 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 from redis import Redis
 
 from backends.encoders.inference import Vectors
+from cases.model import Intent
 from cases.storage.examples import Example, Examples
 from judgement import multilingual, ridge
+from judgement.holds import foreign_meaning
 from judgement.holds.foreign import written_in
 from judgement.intent.features import gist
 from judgement.intent.model import INTENTS, URGENCIES, softmax
 from judgement.intent.shipped import shipped_examples, unclear_mails
+from judgement.labelled import labelled_lines
 
 REWORDED_FROM = 0.8  # between two mails' vectors, also in different languages
 _SHARPNESS, _PENALTY = 1.5, 0.5
@@ -22,8 +27,16 @@ _UNCLEAR_WEIGHT = 3.0
 _MOST_TAUGHT = 300  # each is embedded by the first foreign mail that a worker sees
 
 
+@cache
+def _labelled() -> list[Example]:
+    own = labelled_lines(Path(__file__).with_name("foreign_examples.txt"))
+    foreign = [Example("", text, cast(Intent, intent), "low") for text, intent in own.items()]
+    billing = [Example("", text, "billing", "medium") for text in foreign_meaning.on_money()]
+    return [*shipped_examples().values(), *foreign, *billing]
+
+
 def shipped_texts() -> list[str]:
-    return [gist(e.subject, e.body) for e in shipped_examples().values()] + [gist(*mail) for mail in unclear_mails()]
+    return [gist(e.subject, e.body) for e in _labelled()] + [gist(*mail) for mail in unclear_mails()]
 
 
 @dataclass(frozen=True)
@@ -52,7 +65,7 @@ def _shipped_vectors() -> Vectors:
 
 
 def _train(taught: Sequence[Example], theirs: Sequence[Vectors]) -> ForeignModel:
-    rows = [*shipped_examples().values(), *[None] * len(unclear_mails()), *taught]
+    rows = [*_labelled(), *[None] * len(unclear_mails()), *taught]
     known = np.vstack([_shipped_vectors(), *theirs])
     kernel, weight = ridge.gaussian(known, known, _SHARPNESS), np.array([1 if e else _UNCLEAR_WEIGHT for e in rows])
     tasks = (

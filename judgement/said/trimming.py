@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from basics.sentences import tidy
+from judgement.holds.foreign import says_something_foreign
 from judgement.said.footers import without_footers
 from judgement.said.signatures import without_signatures
 from mail.reading.notices import EDGE, untagged, words_of
@@ -27,7 +28,10 @@ def what_was_said(subject: str, text: str, keep: Sequence[str] = ()) -> Said:
         rest, apart = without_footers(text)
     if (opening := untagged(rest[:60])) != rest[:60].strip():
         rest = opening + rest[len(rest[:60].rstrip()) :]
-    rest, signature = without_signatures(_unframed(rest) if apart else rest)
+    signed = _unframed(rest) if apart else rest
+    rest, signature = without_signatures(signed)
+    if signature and says_something_foreign(rest[-EDGE:]) and not says_something_foreign(signed[-2 * EDGE :]):
+        rest, signature = signed, []  # only the sign-off above it shows that this is a footer
     apart += signature
     plain = untagged(subject)
     if not words_of(rest[:EDGE]) and not words_of(plain):  # they may be the point, and there is nothing else to judge
