@@ -9,10 +9,12 @@ from cases.holds import Hold, Trait, having
 from cases.model import Intent, Urgency
 from judgement.answering import prompts
 from judgement.holds.finding import Sign, every_sign, strongest
+from judgement.holds.foreign import written_in
 from judgement.holds.rules import Holds, Message, OwnRules, holds_for_labels, holds_for_signs
 from judgement.intent import Classifier
 from judgement.intent.classifier import presses_beyond
 from judgement.needless import not_excused, precedents_for
+from judgement.requests.foreign import asks_several_things
 
 _NEAREST_EXAMPLES = 4
 _PLAIN_FROM = 0.9
@@ -58,6 +60,9 @@ def judge(
     found = not_excused(every_sign(message.subject, message.text, own.off, languages), precedents)
     signs = strongest(found)
     holds = holds_for_signs(signs, message, own)
+    could_go_out = not holds and written_in(message.subject, message.text)
+    if could_go_out and asks_several_things(message.text):
+        holds[Hold.COMPLEX.value] = "It asks several things, and only English mail is answered point by point."
     intent, urgency = corrected or judgement.intent, judgement.urgency
     if urgency in ("low", "medium") and not judgement.taught and any(sign.pressing for sign in found):
         urgency = "high"

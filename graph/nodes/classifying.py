@@ -123,12 +123,13 @@ def _notes(note: str, texts: list[str]) -> list[str]:
 def classify(state: State, runtime: Runtime[Context]) -> State:
     classifier, own_rules = runtime.context.classifier, runtime.context.policy.own_rules
     message = Message(state["subject"], state["text"], tuple(state["addresses"]))
-    verdict = judging.judge(message, classifier, own_rules, state["corrected_intent"])
+    languages = runtime.context.policy.languages
+    verdict = judging.judge(message, classifier, own_rules, state["corrected_intent"], languages)
     if state.get("asks_nothing"):
         verdict = _calm(verdict, message, runtime.context.records.get(state["case_id"]))
     parts = [verdict]
     if len(state["requests"]) > 1:
-        parts = [judging.judge(message_of(request), classifier, own_rules) for request in state["requests"]]
+        parts = [judging.judge(message_of(r), classifier, own_rules, None, languages) for r in state["requests"]]
         parts = [judging.in_context(part, verdict) for part in parts]
         verdict = judging.combined(verdict, parts)
     said = sentences(state["text"][:2000]) or [""]

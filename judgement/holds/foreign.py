@@ -13,6 +13,7 @@ from judgement.multilingual import LANGUAGES
 UNKNOWN = "und"  # the ISO 639 code for "undetermined"
 _OPENING, _GLANCE = 4000, 300  # characters
 _STRANGE_UP_TO = 0.15  # of an English text's words
+_STRANGE_FROM = 0.4  # of a foreign sentence's
 _FOREIGN_UP_TO = 0.5  # of a foreign text's words may be English ones too
 _STRANGE_WORDS = 6
 _ONE_TOKEN = 3  # with the marks for start and end
@@ -39,7 +40,7 @@ def _written_in(subject: str, body: str) -> str | None:
     prose = " ".join(blocks)
     if code is None and has_english_grammar(prose) and not _is_in_another_script(prose):
         return None
-    english = [block for block in paragraphs(tidy(body)) if _is_english(block)]
+    english = [block for block in paragraphs(tidy(body)) if detect_language(block) == "en" or _is_english(block)]
     if english and (2 * len(" ".join(english)) > len(prose) or not says_something_foreign(whole)):
         return None  # the rest is a quotation or a signature
     return code or _undetected(prose, whole)
@@ -62,12 +63,29 @@ def foreign_pieces(pieces: Sequence[str]) -> dict[str, str]:
     """Those that are not in English, each with its language. The first piece is the whole mail."""
     found = {}
     for piece in pieces:
-        code = detect_language(piece)
+        code = _language_of_piece(piece)
         if code is None and _is_in_another_script(piece):
             found[piece] = UNKNOWN
         elif code and code != "en" and not _could_be_a_name(piece, pieces[0]) and not _is_english(piece):
             found[piece] = code
     return found
+
+
+def _language_of_piece(text: str) -> str | None:
+    """A whole sentence with nothing of English's grammar may be foreign though CLD2 is unsure."""
+    if (code := detect_language(text)) or not text.endswith(tuple(_ENDS)) or has_english_grammar(text):
+        return code
+    plain = _without_names(text)
+    known = _english_words(plain)
+    if len(plain.split()) < _SENTENCE_WORDS or known.count(False) < max(2, _STRANGE_FROM * len(known)):
+        return None
+    guess = best_guess(plain)
+    return guess and (guess if guess in LANGUAGES else UNKNOWN)
+
+
+def _without_names(text: str) -> str:
+    first, *others = text.split()
+    return " ".join([first, *(word for word in others if not word.istitle() and not _NUMBER.fullmatch(word))])
 
 
 def further_languages(blocks: Sequence[str], main: str) -> list[str]:
@@ -101,10 +119,9 @@ def says_something_foreign(body: str) -> bool:
 
 
 def _is_foreign_prose(text: str) -> bool:
-    if detect_language(text) in (None, "en"):
+    if _language_of_piece(text) in (None, "en"):
         return False
-    plain = " ".join(word for word in text.split() if not word.istitle() and not _NUMBER.fullmatch(word))
-    return word_count(plain) >= _SENTENCE_WORDS and not _is_english(text)
+    return word_count(_without_names(text)) >= _SENTENCE_WORDS and not _is_english(text)
 
 
 def _english_words(text: str) -> list[bool]:

@@ -14,7 +14,7 @@ from judgement.labelled import labelled_lines
 from judgement.multilingual import Learner
 
 _HOLD_FROM, _DOUBT_FROM = 0.41, 0.27
-_PRESSING_FROM = 0.345  # for the holds that raise the urgency, taken together
+_PRESSING_FROM = 0.375  # for the holds that raise the urgency, taken together
 _NAMED_FROM, _ALARM_FROM = 0.33, 0.4  # the likeness to that hold alone; the second for one that alerts at once
 _CONTEXT_WEIGHT, _CONTEXT_FLOOR = 0.35, 0.15
 _FRAGMENT_WORDS, _FRAGMENT_PENALTY = 4, 0.15
