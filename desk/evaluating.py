@@ -43,7 +43,7 @@ def evaluate_intents(path: Path, services: Services, *, use_model: bool, as_json
 def _judged(row: Row, services: Services, use_model: bool) -> Result:
     said = what_was_said(clean(row.text("subject")), clean(row.text("body")), services.policy.own_rules.phrases)
     message = Message(said.subject, said.text, (row.text("sender").lower(),))
-    verdict = judging.judge(message, services.classifier, services.policy.own_rules)
+    verdict = judging.judge(message, services.classifier, services.policy.own_rules, None, services.policy.languages)
     failure = []
     if use_model and not verdict.sure and not verdict.holds:
         try:

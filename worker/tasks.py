@@ -18,6 +18,7 @@ from cases.errors import NeedsPerson
 from cases.storage import keys
 from cases.storage.connection import connect
 from cases.storage.store import CaseStore
+from judgement.fetching import download
 from worker import queues
 from worker.advance import Advancer
 from worker.health.probes import probe_services
@@ -166,6 +167,7 @@ def _serve(settings: Settings, queue: str, services: Callable[[Settings, Redis],
     @signals.worker_process_init.connect(weak=False)  # type: ignore[untyped-decorator]
     def warm_up(**_: object) -> None:
         """So that the first mail is as quick as the rest. What fails here fails again with a case, and is reported."""
+        download.in_background = queue == queues.FAST
         with suppress(Exception):
             if queue == queues.FAST:
                 notice_edits()

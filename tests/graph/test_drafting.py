@@ -121,9 +121,7 @@ def test_a_quoted_step_that_deletes_needs_a_person(office, smtp, tmp_path):
 
 
 def test_foreign_mail_is_held_and_drafted_in_its_language(office):
-    case = office.handle(
-        make_mail(("Rechnung", "Mir wurde der Beitrag leider zweimal abgebucht. Bitte prüfen Sie das."))
-    )
+    case = office.handle(make_mail(("Export", "Wie kann ich meine Buchungen als CSV-Datei exportieren?")))
     assert "language" in case.holds and case.draft.startswith("Guten Tag Maya,")
 
 
