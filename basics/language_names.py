@@ -8,6 +8,7 @@ from functools import cache
 # The codes that mail is given, where a language has two.
 _USUAL = {"nb": "no", "nn": "no", "fil": "tl", "iw": "he", "in": "id"}
 _ALSO_CALLED = {"mandarin": "zh", "farsi": "fa", "tagalog": "tl", "filipino": "tl", "bengali": "bn", "slovene": "sl"}
+_LIKELY = "de fr es it pt nl pl sv da no fi cs ru uk tr ja zh ko"
 _COUNTRIES = {"jp": "ja", "cn": "zh", "kr": "ko", "dk": "da", "cz": "cs", "gr": "el", "ua": "uk", "se": "sv"}
 
 
@@ -25,7 +26,7 @@ def code_of(typed: str) -> str:
         return code
     name = re.sub(r" ?\(.*\)$", "", folded)
     english = {_folded(name): code for code, name in _english_names().items()} | _ALSO_CALLED
-    if name and (found := english.get(name) or _own_names().get(name)):
+    if name and (found := english.get(name) or _by_own_name(name)):
         return found
     close = _COUNTRIES.get(code) or next((english[near] for near in get_close_matches(name, english, 1, 0.75)), "")
     guess = f" Did you mean {close} ({name_of(close)})?" if close else ""
@@ -33,10 +34,11 @@ def code_of(typed: str) -> str:
 
 
 def name_of(code: str, language: str = "en") -> str:
-    """As that language calls it. Empty if it has no name."""
-    from babel import Locale
+    """As that language calls it, or else as English does. Empty if it has no name."""
+    from babel import Locale, localedata
 
-    return str(Locale.parse(language).languages.get(code, "")) if code != "und" else ""
+    names = Locale.parse(language if localedata.exists(language) else "en").languages
+    return str(names.get(code, "")) if code != "und" else ""
 
 
 def is_right_to_left(code: str) -> bool:
@@ -60,9 +62,9 @@ def _english_names() -> dict[str, str]:
     return {code: name for code, name in names if len(code) == 2 and code not in _USUAL}
 
 
-@cache
-def _own_names() -> dict[str, str]:
-    """Slow, since each language's data is read, so it is asked last."""
+def _by_own_name(name: str) -> str:
+    """Each language's data takes time to read, so the likelier ones come first."""
     from babel import localedata
 
-    return {_folded(name_of(code, code)): code for code in _english_names() if localedata.exists(code)}
+    codes = filter(localedata.exists, dict.fromkeys([*_LIKELY.split(), *_english_names()]))
+    return next((code for code in codes if _folded(name_of(code, code)) == name), "")

@@ -3,17 +3,17 @@
 from backends.language import detect_language
 from cases.errors import Refused
 from cases.model import Case
-from judgement.answering.wording import frame, is_only_frame
+from judgement.answering.framing import frame, is_only_frame
 from worker.setup.settings import Settings
 
 
 def frame_for(case: Case, settings: Settings) -> str:
-    signature = settings.nearest_to(case.mailbox).signature
-    return frame(signature, name=case.mail.sender_name, language=detect_language(case.mail.text))
+    texts = settings.nearest_to(case.mailbox).voice.speaking(case.language or detect_language(case.mail.text))
+    return frame(texts, case.mail.sender_name)
 
 
 def require_more_than_frame(text: str, case: Case, settings: Settings) -> None:
-    if is_only_frame(text, settings.nearest_to(case.mailbox).signature):
+    if is_only_frame(text, settings.nearest_to(case.mailbox).voice):
         raise Refused(
             "The reply is only a greeting and a signature, so nothing was sent. Write the answer between them."
         )

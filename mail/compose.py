@@ -18,6 +18,7 @@ from mail.reading.notices import untagged
 # Without refold_source="none", long ids in References become encoded words, which breaks threading.
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 _MAX_REFERENCES = 20
+_NO_SUBJECT = "Your message"
 _NOT_ASCII = "The mail server cannot deliver to a non-ASCII address."
 
 OWN_HEADER = "X-Triage-Reply"  # repeats the Message-ID, which some providers replace
@@ -70,30 +71,34 @@ def compose_reply(
     ascii_copies: bool = False,
     files: Files = (),
     keep_open: bool = False,
+    language: str = "en",
+    no_subject: str = _NO_SUBJECT,
 ) -> Outgoing:
     sender = _with_ascii_domain(address)
     recipients = [_with_ascii_domain(to) for to in [case.mail.reply_to, *(case.copies if to_all else [])]]
     left_out = {copy: _NOT_ASCII for copy in recipients[1:] if ascii_copies and not copy.isascii()}
     recipients = [to for to in recipients if to not in left_out]
     message_id = _new_id("triage", case, sender, ".open" * keep_open)
-    message = _answer(case, sender, name, recipients, message_id)
+    message = _answer(case, sender, name, recipients, message_id, no_subject)
     message.set_raw(OWN_HEADER, message_id)
     if automatic:
         message["Auto-Submitted"] = "auto-replied"  # RFC 3834, section 5
         message["X-Auto-Response-Suppress"] = "OOF, AutoReply"  # "All" would silence bounces too
-    raw = _with_text(message, text)
+    raw = _with_text(message, text, language)
     return Outgoing(sender, recipients, message_id, with_files(raw, files), Receipt(left_out), raw)
 
 
-def compose_receipt(case: Case, text: str, *, address: str, name: str) -> Outgoing:
+def compose_receipt(
+    case: Case, text: str, *, address: str, name: str, language: str = "en", no_subject: str = _NO_SUBJECT
+) -> Outgoing:
     sender, recipients = _with_ascii_domain(address), [_with_ascii_domain(case.mail.reply_to)]
     message_id = _new_id("triage-receipt", case, sender)
-    message = _answer(case, sender, name, recipients, message_id)
+    message = _answer(case, sender, name, recipients, message_id, no_subject)
     message.set_raw(RECEIPT_HEADER, message_id)
     message["Auto-Submitted"] = "auto-replied"
     # More than a reply suppresses: that value is how one is known in Sent when a provider has dropped its id.
     message["X-Auto-Response-Suppress"] = "RN, NRN, OOF, AutoReply"
-    return Outgoing(sender, recipients, message_id, _with_text(message, text))
+    return Outgoing(sender, recipients, message_id, _with_text(message, text, language))
 
 
 def with_files(raw: bytes, files: Files) -> bytes:
@@ -111,7 +116,9 @@ def _new_id(kind: str, case: Case, sender: str, mark: str = "") -> str:
     return f"<{kind}.{case.id}.{secrets.token_hex(8)}{mark}@{sender.rpartition('@')[2]}>"
 
 
-def _answer(case: Case, sender: str, name: str, recipients: list[str], message_id: str) -> EmailMessage:
+def _answer(
+    case: Case, sender: str, name: str, recipients: list[str], message_id: str, no_subject: str
+) -> EmailMessage:
     parent = case.mail
     message = EmailMessage(_POLICY.clone(utf8=not "".join([sender, *recipients]).isascii()))
     local, _, domain = sender.rpartition("@")
@@ -119,7 +126,7 @@ def _answer(case: Case, sender: str, name: str, recipients: list[str], message_i
     message.set_raw("To", recipients[0])
     if recipients[1:]:
         message.set_raw("Cc", ",\r\n ".join(recipients[1:]))
-    message["Subject"] = _subject(parent.subject)
+    message["Subject"] = _subject(parent.subject, no_subject)
     message["Date"] = formatdate(localtime=True)
     message.set_raw("Message-ID", message_id)
     # RFC 5322, 3.6.4. A long chain keeps its root and its newest links.
@@ -131,9 +138,9 @@ def _answer(case: Case, sender: str, name: str, recipients: list[str], message_i
     return message
 
 
-def _with_text(message: EmailMessage, text: str) -> bytes:
+def _with_text(message: EmailMessage, text: str, language: str) -> bytes:
     message.set_content(text := clean(text))
-    message.add_alternative(as_html(text), subtype="html")
+    message.add_alternative(as_html(text, language), subtype="html")
     return message.as_bytes()
 
 
@@ -142,8 +149,8 @@ def _as_header_text(text: str) -> str:
     return one_line(text).replace("=?", "= ?")[:500]
 
 
-def _subject(original: str) -> str:
-    subject = _as_header_text(untagged(original)) or "Your message"
+def _subject(original: str, instead: str) -> str:
+    subject = _as_header_text(untagged(original)) or _as_header_text(instead)
     return subject if re.match(r"re\s*:", subject, re.IGNORECASE) else f"Re: {subject}"
 
 

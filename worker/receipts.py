@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from backends.language import detect_language
+from basics.language_names import main_code
 from cases.errors import NeedsPerson, Postponed, Refused, Superseded, Transient
 from cases.events import Happened
 from cases.model import SYSTEM, Case, Reply, Status
@@ -34,7 +36,7 @@ class Receipts:
         self, store: CaseStore, settings: Settings, way_out: Callable[[Settings], tuple[Outbox, LiveGate]]
     ) -> None:
         self._store, self._way_out = store, way_out
-        self._mailboxes = [box for box in settings.each_mailbox() if box.receipt.strip() and box.mode != "shadow"]
+        self._mailboxes = [box for box in settings.each_mailbox() if box.sends_receipts and box.mode != "shadow"]
         self._not_before: dict[tuple[str, str], float] = {}  # only saves work: the claim is in the case
 
     def send_due(self, lines: Lines) -> None:
@@ -64,9 +66,15 @@ class Receipts:
 
     def _send(self, case: Case, settings: Settings) -> float:
         """Returns when to look at the case again."""
+        texts = settings.voice.speaking(case.language)
+        if not (text := texts.receipt.strip()):
+            return math.inf
         outbox, gate = self._way_out(settings)
-        text = settings.receipt.strip()
-        outgoing = compose_receipt(case, text, address=settings.address, name=settings.name)
+        is_translated = text != settings.receipt.strip()
+        language = main_code(case.language if is_translated else detect_language(text))
+        outgoing = compose_receipt(
+            case, text, address=settings.address, name=settings.name, language=language, no_subject=texts.subject
+        )
         receipt = Reply(
             answers=case.mail.key, message_id=outgoing.message_id, to=outgoing.recipients, text=text, by=SYSTEM
         )

@@ -5,11 +5,14 @@
 
 from langgraph.runtime import Runtime
 
+from backends.language import detect_language
 from backends.language_model import Declined
+from basics.language_names import main_code
 from basics.text import clean
 from cases.errors import NeedsPerson
 from cases.holds import Hold
 from cases.model import SAVED, Grounds, Source, Writer
+from cases.topics import topic_in
 from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.nodes.preparing import acknowledgement, grounded, next_to_draft
@@ -17,7 +20,7 @@ from graph.state import Request, State, model_failed
 from judgement.answering import prompts, wording
 from judgement.answering.opening import safe_opening
 from judgement.answering.profiles import PROFILES
-from judgement.draft_check import check_draft, is_risky
+from judgement.draft_check import FAULTS, LIMITS, check_draft, is_risky
 from judgement.draft_check.risks import risk_faults
 from judgement.draft_check.text import parts_of
 from judgement.learned.autonomy import acknowledgement_topic
@@ -49,7 +52,7 @@ def _written(request: Request, state: State, context: Context) -> Request:
     if len(reply) >= profile.reply_characters - 1:
         reply = wording.whole_sentences(reply)
     reply = wording.with_backslashes(reply, "\n".join(_known(request, state, context)))
-    return {"body": wording.without_frame(clean(reply)), "tries": request.get("tries", 0) + 1}
+    return {"body": wording.without_frame(clean(reply), state["language"]), "tries": request.get("tries", 0) + 1}
 
 
 def _opened(request: Request, state: State, context: Context) -> Request:
@@ -66,18 +69,19 @@ def _opened(request: Request, state: State, context: Context) -> Request:
     except NeedsPerson as error:
         if error.hold is not Hold.MODEL_NONSENSE or isinstance(error, Declined):
             raise
-        return _quoted(request)
+        return _quoted(request, state)
     url = request.get("links", {}).get(section, source.url)
     chosen: Request = {"sources": [request["sources"][0] | {"text": section, "url": url}, *request["sources"][1:]]}
     article, told = "\n".join([source.title, *sections]), f"{voice.guidance}\n{facts}"
     opening = safe_opening(written, mail=_mail(request), article=article, told=told)
-    return {**chosen, **_quoted(request | chosen), "opening": opening}
+    return {**chosen, **_quoted(request | chosen, state), "opening": opening}
 
 
-def _quoted(request: Request) -> Request:
+def _quoted(request: Request, state: State) -> Request:
     """The team's own words need no check, except that a person must agree to a step that destroys something."""
-    text = _sources(request)[0].text
-    return {"body": text, "quoted": True, "checked": True, "faults": risk_faults(parts_of(text), _mail(request))}
+    source = _sources(request)[0]
+    faults = risk_faults(parts_of(source.text), _mail(request), source.language, state["language"])
+    return {"body": source.text, "quoted": True, "checked": True, "faults": faults}
 
 
 def check(state: State, runtime: Runtime[Context]) -> State:
@@ -86,12 +90,13 @@ def check(state: State, runtime: Runtime[Context]) -> State:
     for request in state["requests"]:
         requests.append(request | _settled(request, requests, state, context))
     if next_to_draft(requests):
-        meanwhile = [request if request.get("checked") else _without_model(request) for request in requests]
+        meanwhile = [request if request.get("checked") else _without_model(request, state) for request in requests]
         if model_failed(state["holds"]):
             return {**_reply(meanwhile, state, context), "route": "review"}
         return {**_reply(meanwhile, state, context), "requests": requests, "faults": {}, "route": "draft"}
     reply = _reply(requests, state, context)
-    holds = {Hold.DRAFT_FAULTS.value: ""} if reply["faults"] else {}
+    limits = " ".join(FAULTS[name] for name in LIMITS if name in reply["faults"])
+    holds = {Hold.DRAFT_FAULTS.value: limits} if reply["faults"] else {}
     if not state["holds"] and any(r.get("sources") and not r.get("strong_match") for r in requests):
         holds[Hold.WEAK_MATCH.value] = ""  # a run from release 0.1 went past `prepare` before that held these
     could_go_out = not (holds or state["holds"] or "decision" in state or context.team.mode == "shadow")
@@ -108,10 +113,13 @@ def _grounds(requests: list[Request], state: State, context: Context) -> Grounds
     topics = [r["sources"][0]["article"] if r.get("sources") else acknowledgement_topic(r["intent"]) for r in requests]
     searched = len(requests) == 1 and requests[0].get("sources")
     try:
-        versions = context.autonomy.versions(topics)
+        versions = context.autonomy.versions([topic_in(name, state["language"]) for name in topics])
     except NeedsPerson:  # the articles cannot be read just now, which is no reason to lose the draft
         return None
-    if any(versions.get(name, then) != then for r in requests for name, then in r.get("versions", {}).items()):
+    searched_as = [
+        (topic_in(name, state["language"]), then) for r in requests for name, then in r.get("versions", {}).items()
+    ]
+    if any(versions.get(topic, then) != then for topic, then in searched_as):
         return None  # the draft is from an earlier text, so it says nothing of this one
     return Grounds(topics=versions, confidence=state.get("confidence", 0) if searched else 0)
 
@@ -122,24 +130,30 @@ def _settled(request: Request, earlier: list[Request], state: State, context: Co
         return {}
     if request.get("tries"):
         return _checked(request, state, context)
+    if not all(map(PROFILES[context.policy.model_profile].knows, _languages(request, state))):
+        instead = _without_model(request, state)
+        return instead | {"faults": instead["faults"] | ({"note_not_followed": ""} if request["note"] else {})}
     shared = sum(_sections(other) == _sections(request) for other in state["requests"]) > 1
     if shared and not request["note"] and PROFILES[context.policy.model_profile].writes_replies:
-        return _quoted(request)  # a reply written for one of them would leave the other out
+        return _quoted(request, state)  # a reply written for one of them would leave the other out
     if not request["note"] and (twin := next((r for r in earlier if _sections(r) == _sections(request)), None)):
         if not twin.get("checked"):
             return {}
         same: Request = {"sources": twin["sources"], "body": twin["body"], "faults": twin["faults"]}
         return {**same, "quoted": twin.get("quoted", False), "checked": True}
-    return {} if _worth_the_model(request, state, context) else _quoted(request)
+    return {} if _worth_the_model(request, state, context) else _quoted(request, state)
 
 
 def _worth_the_model(request: Request, state: State, context: Context) -> bool:
+    if not request["note"] and (languages := _languages(request, state)) != ["en", "en"]:
+        # Only to translate: a quotation in the customer's language is safe to send, and a model's text there is not.
+        return languages[0] != languages[1]
     # A reviewer who has only chosen an article is waiting for it.
     if not request["note"] and (state.get("article") or _sources(request)[0].article.startswith(SAVED)):
         return False
     if PROFILES[context.policy.model_profile].writes(request["note"]):
         return True
-    if state["language"] not in (None, "en") or _quoted(request)["faults"]:
+    if _quoted(request, state)["faults"]:
         return False
     voice = context.policy.voice
     if voice.tone or voice.guidance or state.get("customer_facts"):
@@ -149,18 +163,27 @@ def _worth_the_model(request: Request, state: State, context: Context) -> bool:
     return adds_something and request.get("strong_match", False) and not state["holds"]
 
 
-def _without_model(request: Request) -> Request:
-    return request | (_quoted(request) if request.get("sources") else {"note": "", "faults": {}})
+def _without_model(request: Request, state: State) -> Request:
+    return request | (_quoted(request, state) if request.get("sources") else {"note": "", "faults": {}})
 
 
 def _checked(request: Request, state: State, context: Context) -> Request:
     mail, known = _mail(request), _known(request, state, context)
-    faults = check_draft(request["body"], mail=mail, sources=known, ticket=request.get("ticket"))
-    if faults and request["tries"] < _MAX_TRIES:
-        return {"faults": faults}
-    # A quotation would only repeat a risky step.
-    if faults and request.get("strong_match") and not request["note"] and not is_risky(_sections(request)[0], mail):
-        return _quoted(request)
+    faults = check_draft(
+        request["body"],
+        mail=mail,
+        sources=known,
+        ticket=request.get("ticket"),
+        language=state["language"],
+        source_languages=[source.language for source in _shown(request, context)],
+    )
+    mendable = {name: words for name, words in faults.items() if name not in LIMITS}
+    if mendable and request["tries"] < _MAX_TRIES:
+        return {"faults": mendable}
+    if mendable and request.get("strong_match") and not request["note"]:
+        customers, articles = _languages(request, state)
+        if not is_risky(_sections(request)[0], mail, articles, customers):  # or a quotation would only repeat the step
+            return _quoted(request, state)
     return {"faults": faults, "checked": True}
 
 
@@ -189,7 +212,16 @@ def _answer(request: Request, state: State, context: Context) -> wording.Answer:
         request["intent"],
         request.get("quoted", False),
         request.get("opening", ""),
+        _language_of_body(request, state, context),
     )
+
+
+def _language_of_body(request: Request, state: State, context: Context) -> str:
+    if grounded(request):
+        return _sources(request)[0].language if request.get("quoted") else ""
+    voice, intent, language = context.policy.voice, request["intent"], state["language"]
+    text, default = (wording.acknowledgement(voice, intent, each) for each in (language, "en"))
+    return wording.untranslated_language(text, default, language)
 
 
 def _composed(answers: list[wording.Answer], state: State, context: Context) -> str:
@@ -206,6 +238,7 @@ def _known(request: Request, state: State, context: Context) -> list[str]:
 def _shown(request: Request, context: Context) -> list[Source]:
     """What the model reads to write a reply. A capable one can choose among the sections as it writes."""
     sources = _sources(request)
+    sources = [source for source in sources if source.language == sources[0].language]  # or no draft could be checked
     if sources and PROFILES[context.policy.model_profile].writes_replies:
         sources[0] = sources[0].model_copy(update={"text": "\n\n".join(_sections(request))})
     return sources
@@ -217,7 +250,15 @@ def _sections(request: Request) -> list[str]:
 
 
 def _sources(request: Request) -> list[Source]:
-    return [Source.model_validate(source) for source in request.get("sources", [])]
+    sources = [Source.model_validate(source) for source in request.get("sources", [])]
+    for source in sources:
+        source.language = source.language or detect_language(source.text) or "en"
+    return sources
+
+
+def _languages(request: Request, state: State) -> list[str]:
+    """The customer's, and that of the first source."""
+    return [main_code(state["language"]), *(main_code(source.language) for source in _sources(request)[:1])]
 
 
 def _mail(request: Request) -> str:

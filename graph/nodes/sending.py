@@ -17,6 +17,7 @@ from cases.records import Records
 from graph.context import Context
 from graph.nodes.consulting import require_current_articles
 from graph.state import State
+from judgement.answering.wording import language_of_reply
 from mail.compose import Outgoing, compose_reply
 from mail.transport.outbox import OnlyAscii, OutcomeUnknown
 
@@ -56,7 +57,9 @@ def send(state: State, runtime: Runtime[Context]) -> State:
     files = context.gate.files(decision.files) if decision and decision.files else []
     to_all, keep_open = bool(decision and decision.to_all), bool(decision and decision.keep_open)
     # Added only now, so that a draft which ends up with a reviewer does not call itself automatic.
-    text = state["draft"] if decision else f"{state['draft']}\n\n{context.policy.voice.automatic_notice}".strip()
+    voice, language = context.policy.voice, state.get("language") or case.language
+    texts = voice.speaking(language)
+    text = state["draft"] if decision else f"{state['draft']}\n\n{texts.automatic_notice}".strip()
 
     def hand_over(*, ascii_copies: bool) -> None:
         outgoing = compose_reply(
@@ -69,6 +72,8 @@ def send(state: State, runtime: Runtime[Context]) -> State:
             ascii_copies=ascii_copies,
             files=files,
             keep_open=keep_open,
+            language=language_of_reply(text, voice, language),
+            no_subject=texts.subject,
         )
         reply = Reply(
             answers=case.mail.key,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from backends.language_model import CONTEXT_TOKENS
+from basics.language_names import main_code
 from judgement.answering import prompts
 from judgement.holds.rules import Message
 
@@ -18,6 +19,9 @@ class Profile:
 
     def writes(self, note: str) -> bool:
         return self.writes_replies or bool(note)
+
+    def knows(self, language: str | None) -> bool:
+        return self.writes_replies or main_code(language) == "en"
 
 
 PROFILES = {

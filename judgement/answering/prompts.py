@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from backends.language_model import Messages
 from basics.asking import said_and_asked
+from basics.language_names import main_code
 from basics.text import one_line
 from cases.model import Intent, Source
 from cases.storage.examples import Example
@@ -163,8 +164,11 @@ def draft_prompt(
     at_length: bool = False,
 ) -> Messages:
     wishes = _facts(customer_facts)
-    if language not in (None, "en"):
-        wishes.append(f"Write the reply in {language_name(language)}.")
+    translates = any(main_code(source.language) != main_code(language) for source in sources)
+    if language not in (None, "en") or translates:
+        wishes.append(f"Write the reply in {language_name(language or 'en')}.")
+    if translates:
+        wishes.append("Keep the names of buttons and menus as the article has them, and write its numbers in digits.")
     if note:
         wishes.append(f"Your team lead says how to answer: {_as_data(note)}")
     if faults:

@@ -2,23 +2,16 @@
 
 import json
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from backends.language import detect_language
 from basics.courtesies import REGARDS, without_greeting
+from basics.language_names import main_code, name_of
 from basics.sentences import sentence_starts
 from cases.model import SAVED, Intent, Source
-from judgement.answering.names import first_name
-
-
-@dataclass(frozen=True)
-class Voice:
-    signature: str
-    automatic_notice: str
-    bug_acknowledgement: str
-    feature_acknowledgement: str
-    tone: str
-    guidance: str
+from judgement.answering.framing import greeting, is_greeting
+from judgement.answering.voice import ENGLISH, Texts, shipped
+from judgement.answering.voice import Voice as Voice
 
 
 class Answer(NamedTuple):
@@ -30,6 +23,7 @@ class Answer(NamedTuple):
     intent: Intent = "question"
     quoted: bool = False  # the body is the source's own words
     opening: str = ""  # the model's sentence above a quotation
+    language: str = ""  # of the body, where it may not be the customer's
 
     @property
     def article(self) -> Source | None:
@@ -47,122 +41,77 @@ _HEADINGS = {
 }
 
 
-class _Phrases(NamedTuple):
-    language: str
-    hello: str
-    more: str
-    looking_into_it: str
-    ticket: str
-    article_says: str
-
-
-# Other languages get the English phrases. Their mail is held, so a reviewer sees the result.
-_PHRASES = {
-    "en": _Phrases(
-        "English",
-        "Hello",
-        "Read more",
-        "Thank you for writing. We are looking into this.",
-        "Your report is filed as",
-        'Our help article "{}" says:',
-    ),
-    "de": _Phrases(
-        "German",
-        "Guten Tag",
-        "Mehr dazu",
-        "Danke für Ihre Nachricht. Wir prüfen das.",
-        "Ihre Meldung hat die Nummer",
-        'In unserem Hilfeartikel "{}" steht:',
-    ),
-    "fr": _Phrases(
-        "French",
-        "Bonjour",
-        "En savoir plus",
-        "Merci pour votre message. Nous l'examinons.",
-        "Votre signalement porte le numéro",
-        'Voici un extrait de notre article "{}" :',
-    ),
-    "es": _Phrases(
-        "Spanish",
-        "Hola",
-        "Más información",
-        "Gracias por escribirnos. Lo estamos revisando.",
-        "Su aviso tiene el número",
-        'Nuestro artículo de ayuda "{}" dice:',
-    ),
-    "it": _Phrases(
-        "Italian",
-        "Buongiorno",
-        "Per saperne di più",
-        "Grazie per averci scritto. Stiamo verificando.",
-        "La sua segnalazione ha il numero",
-        'Il nostro articolo "{}" dice:',
-    ),
-    "pt": _Phrases(
-        "Portuguese",
-        "Olá",
-        "Saiba mais",
-        "Obrigado pela mensagem. Estamos a analisá-la.",
-        "O seu relato tem o número",
-        'O nosso artigo de ajuda "{}" diz:',
-    ),
-    "nl": _Phrases(
-        "Dutch",
-        "Hallo",
-        "Lees meer",
-        "Bedankt voor uw bericht. We zoeken het uit.",
-        "Uw melding heeft nummer",
-        'In ons hulpartikel "{}" staat:',
-    ),
-}
-
-
-def _phrases(language: str | None) -> _Phrases:
-    return _PHRASES.get(language or "en", _PHRASES["en"])
+# What the search adds in English to a section that it cuts short, besides `article_goes_on`.
+_SEE_THE_ARTICLE, _TOO_MANY_STEPS = " (see the full article).", "The steps are too many for a mail.\n\n"
 
 
 def language_name(language: str | None) -> str:
-    return _PHRASES[language].language if language in _PHRASES else "the language of the email"
+    return (language and name_of(main_code(language))) or "the language of the email"
 
 
-def quotation(source: Source, language: str | None = None) -> str:
-    return f"{_phrases(language).article_says.format(source.title)}\n\n{source.text}"
+def quotation(source: Source, texts: Texts = ENGLISH) -> str:
+    return f"{texts.article_says.replace('{title}', source.title)}\n\n{source.text}".strip()
 
 
-def _greeting(name: str, language: str | None) -> str:
-    return f"{_phrases(language).hello} {first_name(name)}".strip() + ","
+def acknowledgement(voice: Voice, intent: str, language: str | None) -> str:
+    """With {ticket} still in it. Empty if there is none."""
+    texts = voice.speaking(language)
+    return {"bug": texts.bug_acknowledgement, "feature": texts.feature_acknowledgement}.get(intent, "")
 
 
-def frame(signature: str, *, name: str, language: str | None) -> str:
-    """With an empty line to write on."""
-    return f"{_greeting(name, language)}\n\n\n\n{signature}"
+def untranslated_language(text: str, default: str, language: str | None) -> str:
+    """Of a fixed text that the team has only in its own language, which need not be English. Otherwise empty."""
+    return (detect_language(text) or "") if text == default and main_code(language) != "en" else ""
 
 
-def is_only_frame(text: str, signature: str) -> bool:
-    """Whatever has become of its spaces, and whomever it greets."""
-    words, signed = " ".join(text.split()), " ".join(signature.split())
-    hello = "|".join(["Hi", "Dear", *(phrases.hello for phrases in _PHRASES.values())])
-    rest = words.removesuffix(signed).strip()
-    return bool(words) and re.fullmatch(rf"(?:(?:{hello})(?: [^\s,]+){{0,3}},)?", rest, re.IGNORECASE) is not None
+def language_of_reply(text: str, voice: Voice, customers: str | None) -> str:
+    """A reviewer need not write in the customer's language. A quotation under our greeting may be in any."""
+    if (code := main_code(customers)) == "en":
+        return code
+    ours = voice.speaking(code).greeting
+    if ours != voice.speaking("en").greeting and is_greeting(text.partition("\n")[0], ours):
+        return code
+    return detect_language(text) or code
 
 
 def compose(answers: list[Answer], voice: Voice, *, name: str, language: str | None) -> str:
-    phrases = _phrases(language)
-    answers = _each_once(answers)
+    texts, code = voice.speaking(language), main_code(language)
+    answers = [answer._replace(body=_in_our_words(answer, texts)) for answer in _each_once(answers)]
     if len(answers) == 1:
         (answer,) = answers
-        body = answer.body or phrases.looking_into_it
+        body = answer.body or texts.looking_into_it
         if answer.quoted and answer.article:
-            body = quotation(answer.article.model_copy(update={"text": body}), language)
-        paragraphs = [f"{answer.opening} {body}".strip(), *_references(answer, phrases)]
+            body = quotation(answer.article.model_copy(update={"text": body}), texts)
+        paragraphs = [_language_note(answer, texts, code), f"{answer.opening} {body}".strip()]
+        paragraphs += _references(answer, texts, code)
     else:  # only English mail is split
         paragraphs = []
         for number, answer in enumerate(answers, 1):
             heading = f"{number}. {answer.article.title if answer.article else _HEADINGS[answer.intent]}"
             # Underlined, or it would read as one of the numbered steps around it.
             paragraphs += [f"{heading}\n{'-' * min(len(heading), 72)}", answer.opening]
-            paragraphs += [answer.body or "We are looking into this.", *_references(answer, phrases)]
-    return "\n\n".join(filter(None, [_greeting(name, language), *paragraphs, voice.signature]))
+            paragraphs += [_language_note(answer, texts, code), answer.body or "We are looking into this."]
+            paragraphs += _references(answer, texts, code)
+    return "\n\n".join(filter(None, [greeting(texts, name), *paragraphs, texts.signature]))
+
+
+def _in_our_words(answer: Answer, texts: Texts) -> str:
+    if not (answer.quoted and answer.article):
+        return answer.body
+    body = answer.body.replace(ENGLISH.article_goes_on, texts.article_goes_on)
+    if main_code(answer.language) != "en":
+        body = body.replace(_SEE_THE_ARTICLE, f": {texts.article_goes_on}").replace(_TOO_MANY_STEPS, "")
+    return body.rstrip() if body != answer.body else body
+
+
+def _language_note(answer: Answer, texts: Texts, customers: str) -> str:
+    name = "article_language" if answer.article else "answer_language"
+    note: str = getattr(texts, name)
+    speaking = "en" if note == getattr(ENGLISH, name) else customers
+    if not answer.language or main_code(answer.language) in (customers, speaking):
+        return ""
+    called = name_of(main_code(answer.language), speaking)
+    return note.replace("{language}", called) if called else ""
 
 
 def _each_once(answers: list[Answer]) -> list[Answer]:
@@ -178,24 +127,34 @@ def _each_once(answers: list[Answer]) -> list[Answer]:
     return list(kept.values())
 
 
-def _references(answer: Answer, phrases: _Phrases) -> list[str]:
-    # A quotation has named its article already.
-    where = answer.article and (answer.article.url or ("" if answer.quoted else answer.article.title))
-    lines = [f"{phrases.more}: {where}"] if where else []
+def _references(answer: Answer, texts: Texts, customers: str) -> list[str]:
+    lines = []
+    # A quotation has named its article, and its language, already.
+    if (article := answer.article) and (where := article.url or ("" if answer.quoted else article.title)):
+        is_foreign = not answer.quoted and article.language and main_code(article.language) != customers
+        called = name_of(main_code(article.language), customers) if is_foreign else ""
+        lines.append(texts.read_more.replace("{link}", f"{where} ({called})" if called else where))
     if answer.ticket and answer.ticket not in answer.body:
-        lines.append(f"{phrases.ticket} {answer.ticket}.")
+        lines.append(texts.ticket_line.replace("{ticket}", answer.ticket))
     return lines
 
 
-def without_frame(reply: str) -> str:
+def without_frame(reply: str, language: str | None = None) -> str:
     """Models add a greeting and a signature even when told not to, and `compose` would double them."""
+    if usual := shipped(main_code(language)):
+        first, _, rest = reply.strip().partition("\n")
+        reply = rest if rest and is_greeting(first, usual["greeting"]) else reply
+        farewell = re.escape(usual["signature"].partition("\n")[0].rstrip(",:"))
+        reply = re.sub(rf"\n{farewell}[,:]?(?:\n[^.。]{{0,80}})?\Z", "", reply.strip())
     reply = re.sub(rf"\s{REGARDS},\s[^.]{{0,80}}\Z", "", without_greeting(reply.strip())).strip()
     return reply[:1].upper() + reply[1:] if re.match(r"[a-z]+\s", reply) else reply
 
 
 def whole_sentences(text: str) -> str:
     """Up to the last full stop, for a reply that ran into its length limit."""
-    ends = [end for end in sentence_starts(f"{text} ") if re.fullmatch(r"\D[.!?。]", text[max(end - 2, 0) : end])]
+    ends = [
+        end for end in sentence_starts(f"{text} ") if re.fullmatch(r"\D[.!?。！？।؟۔]", text[max(end - 2, 0) : end])
+    ]
     return text[: ends[-1]] if ends else text
 
 

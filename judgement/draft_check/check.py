@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from backends.language import detect_language
+from basics.language_names import main_code
 from judgement.draft_check.claims import claim_faults, reports_ticket
 from judgement.draft_check.courtesy import statement
 from judgement.draft_check.facts import fact_faults
 from judgement.draft_check.form import form_faults
+from judgement.draft_check.other_languages import faults_in_any_language
 from judgement.draft_check.risks import risk_faults
 from judgement.draft_check.support import Evidence
-from judgement.draft_check.text import parts_of
+from judgement.draft_check.text import parts_of, without_links
 
 MAX_CHARACTERS = 6000  # bounds the time spent on a model that runs on
 MAIL_CHARACTERS = 20_000
@@ -36,13 +39,34 @@ FAULTS = {
     "contradiction": "The help articles say something different.",
     "dropped_condition": "The help articles say this only with a condition that the reply leaves out.",
     "unsupported": "The help articles do not say this.",
+    "unchecked_language": (
+        "A model wrote this in or from another language than English, "
+        "so nothing has checked that the help articles say it. Compare the two."
+    ),
+    "unchecked_steps": "In this article's language we cannot tell whether a step deletes something.",
+    "note_not_followed": (
+        "A small model writes only in and from English, so your note was not followed. Edit the reply yourself."
+    ),
 }
 
 
-def check_draft(draft: str, *, mail: str, sources: Sequence[str], ticket: str | None = None) -> dict[str, str]:
+# These say what was not done. Another try would change nothing.
+LIMITS = ("unchecked_language", "unchecked_steps", "note_not_followed")
+
+
+def check_draft(
+    draft: str,
+    *,
+    mail: str,
+    sources: Sequence[str],
+    ticket: str | None = None,
+    language: str | None = None,
+    source_languages: Sequence[str] = (),
+) -> dict[str, str]:
     """Fault name -> the offending part of the draft ("" where there is none). Empty when the draft is sound.
 
-    `ticket` is the only recorded action. Meaning is judged only once the cheap checks pass.
+    `ticket` is the only recorded action. Meaning is judged only once the cheap checks pass, and only in English.
+    `language` is the customer's, if it is known.
     """
     if not any(character.isalpha() for character in draft):
         return {"empty": ""}
@@ -50,6 +74,12 @@ def check_draft(draft: str, *, mail: str, sources: Sequence[str], ticket: str | 
         return {"too_long": draft[MAX_CHARACTERS:]}
     mail, known = mail[:MAIL_CHARACTERS], "\n\n".join(sources)
     parts = parts_of(draft)
+    theirs = language or detect_language(mail)
+    written = detect_language(without_links(draft)) or main_code(theirs)
+    if {written, main_code(theirs), *map(main_code, source_languages)} != {"en"}:
+        faults = faults_in_any_language(draft, mail, known, ticket, theirs or written)
+        faults |= claim_faults(parts, known, ticket) if written == "en" else {}
+        return faults | risk_faults(parts, mail, written, theirs) | {"unchecked_language": ""}
     faults = form_faults(draft, mail, known) | fact_faults(parts, mail, known, ticket)
     faults |= claim_faults(parts, known, ticket) | risk_faults(parts, mail)
     if faults:

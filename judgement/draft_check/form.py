@@ -39,10 +39,17 @@ _PATTERNS = {
         re.I | re.M,
     ),
 }
+_ALIKE = (
+    {"id", "ms"},
+    {"da", "no"},
+    {"hr", "bs"},
+    {"hr", "sr"},
+    {"bs", "sr"},
+)  # a few sentences do not tell them apart
 _DANGLING = listed("a an and the then or but to of with your if because by for from at under is are will can that when")
 
 
-def form_faults(draft: str, mail: str, known: str) -> dict[str, str]:
+def form_faults(draft: str, mail: str, known: str, language: str | None = None) -> dict[str, str]:
     faults = {}
     for name, pattern in _PATTERNS.items():
         for match in pattern.finditer(draft):
@@ -55,7 +62,7 @@ def form_faults(draft: str, mail: str, known: str) -> dict[str, str]:
         "echo": _echo(parts, mail, flat),
         "repetition": _repetition(draft, parts, flat),
         "cut_off": _cut_off(draft, parts, known),
-        "wrong_language": _wrong_language(draft, mail),
+        "wrong_language": _wrong_language(draft, language or detect_language(mail)),
     }
     return {name: text for name, text in found.items() if text} | faults
 
@@ -112,6 +119,6 @@ def _cut_off(draft: str, parts: list[str], known: str) -> str | None:
     return None if len(items) > 1 and last in items[-1] and not items[-2].rstrip().endswith(".") else last
 
 
-def _wrong_language(draft: str, mail: str) -> str | None:
-    ours, theirs = detect_language(without_links(draft)), detect_language(mail)
-    return draft.strip() if ours and theirs and ours != theirs else None
+def _wrong_language(draft: str, theirs: str | None) -> str | None:
+    ours = detect_language(without_links(draft))
+    return draft.strip() if ours and theirs not in (None, ours, "und") and {ours, theirs} not in _ALIKE else None

@@ -17,7 +17,8 @@ from cases.model import FIRST_MAILBOX, Grounds
 from cases.storage import keys
 from cases.storage.connection import atomically
 from cases.storage.evidence import AUDIT, SUMMARY, add_entries
-from judgement.answering.wording import Voice
+from cases.topics import name_and_language
+from judgement.answering.wording import Voice, acknowledgement
 from judgement.learned.bound import Goal
 from judgement.learned.standing import GONE, Standing
 from judgement.learned.summary import read_standing
@@ -37,11 +38,17 @@ class Autonomy:
     mailbox: str = FIRST_MAILBOX
 
     def versions(self, topics: Collection[str]) -> dict[str, str]:
-        texts = {"bug": self.voice.bug_acknowledgement, "feature": self.voice.feature_acknowledgement}
-        known = {acknowledgement_topic(i): hashlib.sha256(text.encode()).hexdigest()[:16] for i, text in texts.items()}
-        if articles := set(topics) - known.keys():
-            known |= self.docs.fingerprints(articles)
-        return {topic: known.get(topic, GONE) for topic in topics}
+        named = {topic: name_and_language(topic) for topic in topics}
+        intents = {acknowledgement_topic(intent): intent for intent in ("bug", "feature")}
+        articles = {name for name, _ in named.values()} - intents.keys()
+        known = self.docs.fingerprints(articles) if articles else {}
+
+        def version(name: str, language: str) -> str:
+            if name not in intents:
+                return known.get(name, GONE)
+            return hashlib.sha256(acknowledgement(self.voice, intents[name], language).encode()).hexdigest()[:16]
+
+        return {topic: version(*parts) for topic, parts in named.items()}
 
     def holds(self, case_id: str, grounds: Grounds | None) -> dict[Hold, str]:
         """For a draft that nothing else holds."""
@@ -69,7 +76,8 @@ class Autonomy:
                 pipe.rpush(audit_key, *(change.model_dump_json() for change in changes))
             return standing
 
-        topics = atomically(redis, attempt, summary_key).topics
+        standings = atomically(redis, attempt, summary_key).by_language().values()
+        topics = {name: topic for standing in standings for name, topic in standing.topics.items()}
         with suppress(NeedsPerson):  # while the articles cannot be read, nothing is sent from them either
             versions = self.versions([name for name, topic in topics.items() if not topic.owed])
             if changed := {name: version for name, version in versions.items() if version != topics[name].version}:

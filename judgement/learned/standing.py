@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from cases.evidence import Entry
 from cases.storage.evidence import Change
+from cases.topics import name_and_language, topic_in
 from judgement.learned.bound import Bound
 
 GONE = "gone"  # the version of an article that is no longer there
@@ -65,12 +66,24 @@ class Standing(BaseModel):
     bound: Bound
     topics: dict[str, Topic] = {}
     entries: int = 0  # how many it has taken in
+    # The bound and topics above are those of English. Each other language proves the target for itself.
+    other_languages: dict[str, "Standing"] = {}
+
+    def by_language(self) -> dict[str, "Standing"]:
+        return {"en": self, **self.other_languages}
+
+    def of_language(self, language: str) -> "Standing":
+        return self.by_language().get(language) or Standing(bound=Bound(goal=self.bound.goal))
 
     def is_earned(self, name: str) -> bool:
         return self.bound.threshold is not None and name in self.topics and not self.topics[name].owed
 
     def obstacle(self, versions: dict[str, str], confidence: float) -> str:
         """Why such a draft may not go out unseen. It names no count, so that a rerun finds the same words."""
+        language = next((name_and_language(name)[1] for name in versions), "en")  # a draft has only one
+        return self.of_language(language)._obstacle(versions, confidence)
+
+    def _obstacle(self, versions: dict[str, str], confidence: float) -> str:
         for name, version in versions.items():
             topic = self.topics.get(name) or Topic(version=version)
             if why := _CHANGED if topic.version not in (version, "") else topic.withdrawn_because:
@@ -83,6 +96,20 @@ class Standing(BaseModel):
 
     def add(self, entry: Entry) -> list[Change]:
         self.entries += 1
+        topics, changes = entry.grounds.topics, []
+        if entry.sign == "wrong":  # the fault may lie in the article, whoever reads it
+            same = (topic_in(name_and_language(name)[0], code) for name in topics for code in self.by_language())
+            topics = {name: "" for name in same if name in self.of_language(name_and_language(name)[1]).topics} | topics
+        for language in sorted({name_and_language(name)[1] for name in topics}):
+            standing = (
+                self if language == "en" else self.other_languages.setdefault(language, self.of_language(language))
+            )
+            own = {name: version for name, version in topics.items() if name_and_language(name)[1] == language}
+            grounds = entry.grounds.model_copy(update={"topics": own})
+            changes += in_language(standing._add(entry.model_copy(update={"grounds": grounds})), language)
+        return changes
+
+    def _add(self, entry: Entry) -> list[Change]:
         names, threshold = entry.grounds.topics, self.bound.threshold
         earned = set(filter(self.is_earned, names))
         if entry.sign in ("approved", "not_approved"):
@@ -131,3 +158,11 @@ class Standing(BaseModel):
         # A verdict on an earlier text says nothing about today's. A person's alarm is heeded in any case.
         if version == topic.version or entry.sign == "wrong":
             topic.note(entry)
+
+
+def in_language(changes: list[Change], language: str) -> list[Change]:
+    """A change of the threshold has no topic that would name its language."""
+    return [
+        change if change.topic or language == "en" else change.model_copy(update={"why": f"[{language}] {change.why}"})
+        for change in changes
+    ]

@@ -12,7 +12,7 @@ from cases.model import FIRST_MAILBOX
 from cases.storage import keys
 from cases.storage.evidence import SUMMARY, Change, entries_from
 from judgement.learned.bound import Bound, Goal
-from judgement.learned.standing import Standing
+from judgement.learned.standing import Standing, in_language
 
 
 def read_standing(redis: Redis | None, goal: Goal, mailbox: str = FIRST_MAILBOX) -> tuple[Standing, list[Change]]:
@@ -27,5 +27,8 @@ def read_standing(redis: Redis | None, goal: Goal, mailbox: str = FIRST_MAILBOX)
     anew = Standing(bound=Bound(goal=goal))
     for entry in entries_from(redis, 0, mailbox):
         anew.add(entry)
-    earned, why = set(filter(standing.is_earned, standing.topics)), "The target or the confidence was changed."
-    return anew, changes + anew.changes_since(standing.bound.threshold, earned, time.time(), why)
+    why = "The target or the confidence was changed."
+    for language, old in standing.by_language().items():
+        earned, new = set(filter(old.is_earned, old.topics)), anew.of_language(language)
+        changes += in_language(new.changes_since(old.bound.threshold, earned, time.time(), why), language)
+    return anew, changes

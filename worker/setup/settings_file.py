@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from basics.decoding import decode_text_file
+from basics.language_names import code_of
 from cases.errors import SettingsError
 from worker.setup.mailboxes import Tables, reason_of
 from worker.setup.settings import Settings, variable
 
 _PATHS = [name for name, field in Settings.model_fields.items() if field.annotation in (Path, Path | None)]
 _OF_A_MAILBOX = "TRIAGE_MAILBOXES"
+_A_TEXT = "texts__"
 _VERBATIM = (
     "imap_password",
     "smtp_password",
@@ -39,8 +42,29 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     tables = {name: _tidy(table, path.parent, keep_empty=True) for name, table in in_file.items()}
     for name, table in in_variables.items():
         name = next((known for known in tables if known.replace("-", "_") == name), name)  # a variable has no hyphen
-        tables[name] = tables.get(name, {}) | _tidy(table, Path())
-    return validated(_tidy(from_file, path.parent) | _tidy(_read_variables(environ), Path()) | {"mailboxes": tables})
+        tables[name] = _overlaid(tables.get(name, {}), _tidy(table, Path()))
+    first = _overlaid(_tidy(from_file, path.parent), _tidy(_read_variables(environ), Path()))
+    return validated(first | {"mailboxes": tables})
+
+
+def _overlaid(in_file: dict[str, Any], in_variables: dict[str, Any]) -> dict[str, Any]:
+    """A variable such as TRIAGE_TEXTS__DE__SIGNATURE sets one text, and leaves the file's others."""
+    values = in_file | {name: value for name, value in in_variables.items() if not name.startswith(_A_TEXT)}
+    for name in [name for name in in_variables if name.startswith(_A_TEXT)]:
+        language, _, text = name.removeprefix(_A_TEXT).partition("__")
+        if not text:
+            raise SettingsError(f"{variable(name)} is not a setting. Write it as TRIAGE_TEXTS__DE__SIGNATURE.")
+        if isinstance(texts := values.setdefault("texts", {}), dict):  # otherwise its check says what is wrong
+            language = next((known for known in texts if _code(known) == _code(language)), language)
+            if isinstance(table := texts.setdefault(language, {}), dict):
+                table[text] = in_variables[name]
+    return values
+
+
+def _code(language: str) -> str:
+    with suppress(ValueError):
+        return code_of(language)
+    return language
 
 
 def validated(values: Mapping[str, Any]) -> Settings:
@@ -78,7 +102,10 @@ def _read_file(path: Path) -> dict[str, Any]:
 
 
 def _respelled(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.lower().replace("-", "_").removeprefix("triage_"): value for key, value in table.items()}
+    values = {key.lower().replace("-", "_").removeprefix("triage_"): value for key, value in table.items()}
+    if isinstance(texts := values.get("texts"), dict):
+        values["texts"] = {name: _respelled(own) if isinstance(own, dict) else own for name, own in texts.items()}
+    return values
 
 
 def _mailbox_variables(environ: Mapping[str, str]) -> Tables:
@@ -86,7 +113,9 @@ def _mailbox_variables(environ: Mapping[str, str]) -> Tables:
     tables: Tables = {}
     for key, value in environ.items():
         if key.startswith(_OF_A_MAILBOX) and value:
-            if not (found := re.fullmatch(r"__(.+)__(.+)", key.removeprefix(_OF_A_MAILBOX).lower())):
+            if not (
+                found := re.fullmatch(rf"__(.+?)__({_A_TEXT}.+|(?!.*__).+)", key.removeprefix(_OF_A_MAILBOX).lower())
+            ):
                 raise SettingsError(f"{key} is not a setting. Write it as {_OF_A_MAILBOX}__BILLING__IMAP_PASSWORD.")
             tables.setdefault(found[1], {})[found[2]] = value
     return tables
@@ -98,8 +127,10 @@ def _read_variables(environ: Mapping[str, str]) -> dict[str, Any]:
         name = key.removeprefix("TRIAGE_").lower()
         if not key.startswith("TRIAGE_") or key.startswith(_OF_A_MAILBOX) or not value:
             continue
-        if name in Settings.model_fields:
+        if name in Settings.model_fields or name.startswith(_A_TEXT):
             values[name] = value
+        elif name.startswith(("texts_", "text__")):
+            raise SettingsError(f"{key} is not a setting. Write it as TRIAGE_TEXTS__DE__SIGNATURE.")
         # Others may use the prefix too, but a slip such as TRIAGE_MOD=review must not leave sending switched on.
         elif close := get_close_matches(name, Settings.model_fields, 1, cutoff=0.85):
             raise SettingsError(f"{key} is not a setting. Did you mean {variable(close[0])}?")

@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from backends.bugs.ledger import Ledger
 from backends.bugs.records import Bug, Reporter
+from backends.language import language_of
 from cases.conversation import link
 from cases.errors import Refused
 from cases.events import Happened
@@ -14,7 +15,7 @@ from cases.lifecycle import Move
 from cases.model import Case, Status, now
 from cases.storage.restored import may_predate_restore
 from cases.storage.store import CaseStore
-from judgement.answering.wording import Answer, Voice, compose
+from judgement.answering.wording import Answer, compose, untranslated_language
 from worker.setup.settings import Settings
 
 
@@ -29,7 +30,8 @@ def settle_notices(ledger: Ledger, store: CaseStore, settings: Settings) -> None
                 if reporter.mail.reply_to:
                     report = store.peek(reporter.case_id)
                     mailbox = report.mailbox if report else reporter.mail.mailbox_name
-                    store.add_once(_notice(bug, reporter, _doubts(store, reporter), settings, mailbox))
+                    language = report.language if report else language_of([(reporter.mail.subject, reporter.mail.text)])
+                    store.add_once(_notice(bug, reporter, _doubts(store, reporter), settings, mailbox, language))
 
     ledger.settle_notices(settle)
 
@@ -81,23 +83,20 @@ def _doubts(store: CaseStore, reporter: Reporter) -> dict[str, str]:
     return doubts
 
 
-def _notice(bug: Bug, reporter: Reporter, doubts: dict[str, str], settings: Settings, mailbox: str) -> Case:
+def _notice(
+    bug: Bug, reporter: Reporter, doubts: dict[str, str], settings: Settings, mailbox: str, language: str | None
+) -> Case:
     settings = settings.nearest_to(mailbox)
     ticket, mail = str(bug.ticket), reporter.mail
     # With the bug's id, because two repositories can each have a GH-1.
     key = sha256(f"{bug.id} {ticket} {mail.customer.lower() or mail.key}".encode()).hexdigest()
     copy = {"key": key, "fixed_ticket": ticket, "holds": {}, "received_at": now(), "arrived_at": None}
-    voice = Voice(
-        settings.signature,
-        automatic_notice="",
-        bug_acknowledgement="",
-        feature_acknowledgement="",
-        tone="",
-        guidance="",
-    )
-    body = settings.fixed_notice.replace("{ticket}", ticket)
+    text = settings.voice.speaking(language).fixed_notice
+    written_in = untranslated_language(text, settings.fixed_notice, language)
+    answer = Answer(text.replace("{ticket}", ticket), ticket=ticket, language=written_in)
     case = Case(
         mailbox=mailbox,
+        language=language,
         mails=[mail.model_copy(update=copy)],
         intent="bug",
         urgency="low",
@@ -105,7 +104,7 @@ def _notice(bug: Bug, reporter: Reporter, doubts: dict[str, str], settings: Sett
         ticket=ticket,
         holds={Hold.BUG_FIXED.value: "", **doubts},
     )
-    case.offer(compose([Answer(body, ticket=ticket)], voice, name=mail.sender_name, language=None), "fixed_text")
+    case.offer(compose([answer], settings.voice, name=mail.sender_name, language=language), "fixed_text")
     case.move(Move.HELD)
     case.log(Happened.PARKED, f"{ticket}, reported in case {reporter.case_id}, was closed as fixed")
     return case
