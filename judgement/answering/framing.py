@@ -34,14 +34,15 @@ def is_greeting(line: str, template: str) -> bool:
     return re.fullmatch(name.join([before, *after]), _flat(line), re.IGNORECASE) is not None
 
 
-def without_our_frame(reply: str, voice: Voice) -> str:
-    """Without the greeting, signature and notice of any language."""
-    text, every = reply.replace("\r\n", "\n").strip(), voice.in_every_language()
+def without_translated_frame(reply: str, voice: Voice) -> str:
+    """Without our greeting, signature and notice in another language. English ones are known by general rules."""
+    text, (english, *others) = reply.replace("\r\n", "\n").strip(), voice.in_every_language()
     first, _, rest = text.partition("\n")
-    if rest and any(is_greeting(first, texts.greeting) for texts in every):
+    if rest and any(is_greeting(first, each) for each in {texts.greeting for texts in others} - {english.greeting}):
         text = rest.strip()
-    for ending in [*(texts.automatic_notice for texts in every), *(texts.signature for texts in every)]:
-        text = text.removesuffix(f"\n{ending.strip()}").strip()
+    for ending in [*(texts.automatic_notice for texts in others), *(texts.signature for texts in others)]:
+        if ending not in (english.automatic_notice, english.signature):
+            text = text.removesuffix(f"\n{ending.strip()}").strip()
     return text
 
 

@@ -100,7 +100,7 @@ class Standing(BaseModel):
         if entry.sign == "wrong":  # the fault may lie in the article, whoever reads it
             same = (topic_in(name_and_language(name)[0], code) for name in topics for code in self.by_language())
             topics = {name: "" for name in same if name in self.of_language(name_and_language(name)[1]).topics} | topics
-        for language in sorted({name_and_language(name)[1] for name in topics}):
+        for language in sorted({name_and_language(name)[1] for name in topics}) or ["en"]:
             standing = (
                 self if language == "en" else self.other_languages.setdefault(language, self.of_language(language))
             )

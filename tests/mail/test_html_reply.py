@@ -40,3 +40,14 @@ def test_text_stays_text(text):
     body = page(f"Hello {text}")
     assert body.text_content().split() == f"Hello {text}".split()
     assert {element.tag for element in body.iter()} <= {"body", "p", "br", "a"}
+
+
+def test_the_page_says_its_language_and_an_english_quotation_keeps_its_direction():
+    body = lxml.html.document_fromstring(as_html("CSV هو التنسيق https://x.example/\n\nClick Save.", "ar")).body
+    assert dict(body.getparent().attrib) == {"lang": "ar", "dir": "rtl"}
+    assert body.xpath("//p/@dir") == ["rtl", "auto"] and body.xpath("//a/@dir") == ["ltr"]
+
+
+def test_a_link_ends_where_a_sentence_without_spaces_goes_on():
+    body = page("詳しくはhttps://x.example/aをご覧ください。\n詳細: https://x.example/CSVの書き出し")
+    assert body.xpath("//a/@href") == ["https://x.example/a", "https://x.example/CSVの書き出し"]
