@@ -35,7 +35,7 @@ def ask(office, monkeypatch):
 
         monkeypatch.setattr(KnowledgeBase, "search", found)
         monkeypatch.setattr(classifying, "_language", lambda *_: language)
-        return office.handle(make_mail(QUESTION, f"maya{len(office.cases())}@customer.example"))
+        return office.handle(make_mail(QUESTION, f"Maya <maya{len(office.cases())}@customer.example>"))
 
     office.restart(languages="de")
     return ask

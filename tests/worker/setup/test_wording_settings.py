@@ -35,7 +35,8 @@ def test_the_standard_receipt_is_translated(load):
 
 def test_variables_and_mailboxes_change_single_texts(load):
     settings = load(
-        f'[texts.German]\nSignature = "Acme"\ngreeting = "Moin,"\nread-more = "Hier: {{link}}"\n{BILLING}signature = "Bo"',
+        '[texts.German]\nSignature = "Acme"\ngreeting = "Moin,"\nread-more = "Hier: {link}"\n'
+        f'{BILLING}signature = "Bo"',
         TRIAGE_TEXTS__DE__GREETING="Servus,",
         TRIAGE_MAILBOXES__BILLING__TEXTS__PT_BR__GREETING="Oi,",
     )
