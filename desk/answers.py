@@ -12,6 +12,7 @@ from cases.events import Happened
 from cases.model import SYSTEM, Case, now
 from cases.storage.answers import SavedAnswer, SavedAnswers
 from cases.storage.store import CaseStore
+from judgement.answering.framing import without_translated_frame
 from judgement.learned.teaching import lesson_id
 from judgement.proposals.proposing import Proposal, Proposals, title_for
 from judgement.proposals.reusing import PLACEHOLDER, as_question, marked, unframed
@@ -47,9 +48,9 @@ class AnswerDesk:
     def __init__(self, store: CaseStore, settings: Settings) -> None:
         """For the mailbox of these settings, and those that share its articles."""
         self.answers = SavedAnswers(store.redis, settings.sharing_articles)
-        self._store, self._signature, self._mailbox = store, settings.signature, settings.mailbox_name
+        self._store, self._voice, self._mailbox = store, settings.voice, settings.mailbox_name
         articles = KnowledgeBase(settings.articles_folder, settings.home / "index", url=settings.docs_url)
-        self._proposals = Proposals(store.redis, articles, settings.signature, settings.sharing_articles)
+        self._proposals = Proposals(store.redis, articles, settings.voice, settings.sharing_articles)
 
     def add(self, changes: Changes, by: str) -> SavedAnswer:
         self.answers.add(answer := self._checked(Wording(**changes), by))
@@ -106,7 +107,8 @@ class AnswerDesk:
         reply, key = written[-1]
         mail = next((mail for mail in case.mails if mail.key == key), case.mail)
         names, said = [mail.sender_name], what_was_said(mail.subject, mail.text)
-        text, question = marked(unframed(reply, self._signature), names), as_question(said.subject, said.text, names)
+        reply = unframed(without_translated_frame(reply, self._voice), self._voice.signature)
+        text, question = marked(reply, names), as_question(said.subject, said.text, names)
         askers = {question: lesson_id(mail.customer.lower())} if question else {}
         return Wording(title_for(text), text, list(askers), askers)
 
@@ -143,6 +145,7 @@ class AnswerDesk:
 
     def _without_frame(self, text: str) -> str:
         """Every draft gets ours, which would double them."""
+        text = without_translated_frame(text, self._voice)
         first, _, rest = text.partition("\n")
         text = text if without_greeting(first) else rest
-        return without_signature(text.removesuffix(f"\n{self._signature.strip()}").strip()).strip()
+        return without_signature(text.removesuffix(f"\n{self._voice.signature.strip()}").strip()).strip()

@@ -6,8 +6,10 @@ from typing import Any
 
 from redis import Redis
 
+from basics.language_names import name_of
 from cases.storage.answers import SavedAnswers
 from cases.storage.evidence import changes_from
+from cases.topics import name_and_language
 from judgement.learned.bound import Bound, Goal, Trial
 from judgement.learned.standing import GONE, Standing
 from judgement.learned.summary import read_standing
@@ -38,12 +40,21 @@ def overview(redis: Redis, settings: Settings) -> Overview:
     standing, newest = read_standing(redis, goal, settings.mailbox_name)
     bound = standing.bound
     trials = [_trial(trial, bound) for trial in bound.trials]
-    needed = trials[0]["approvals_needed"] if bound.threshold is None else 0
+    needed = _needed(bound)
     titles = {answer.name: answer.title for answer in SavedAnswers(redis).listed(retired_too=True)}
-    topics = [_topic(name, titles.get(name, ""), standing, needed) for name in standing.topics]
+    parts = standing.by_language()
+    topics = [
+        _topic(name, titles.get(name_and_language(name)[0], ""), part, _needed(part.bound))
+        for part in parts.values()
+        for name in part.topics
+    ]
+    verdicts = [
+        (f"{name_of(code) or code}: " if len(parts) > 1 else "") + _verdict(part.bound, _needed(part.bound))
+        for code, part in parts.items()
+    ]
     spot_checks = f"In earned mode, {_percent(settings.spot_check_share)} of earned replies go to review anyway."
     return Overview(
-        [_verdict(bound, needed), _MODES.get(settings.mode, spot_checks)],
+        [*verdicts, _MODES.get(settings.mode, spot_checks)],
         {
             "mailbox": settings.mailbox_name,
             "mode": settings.mode,
@@ -67,6 +78,10 @@ def after_wrong(topics: list[str], settings: Settings) -> str:
     if settings.mode == "auto":
         return f"{withdrawn} But auto mode sends such replies all the same. To stop them, set TRIAGE_MODE to earned."
     return withdrawn
+
+
+def _needed(bound: Bound) -> int:
+    return bound.trials[0].approvals_needed(bound.goal) if bound.threshold is None else 0
 
 
 def _verdict(bound: Bound, needed: int) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s")
 RELATIVE = "\ufdd0"  # no text has this character; it encloses a link until the article's own address is known
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+_UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60]+")  # Chinese and Japanese
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
@@ -41,10 +42,10 @@ def tidy(text: str, unwrap: bool = True) -> str:
         line = re.sub(r"^[*•●▪◦] ", "- ", " ".join(raw.split()))
         if not (any(map(str.isalnum, line)) if unwrap else line):  # in code, a lone bracket counts
             continue
-        full = 55 <= len(previous) <= 120 and previous[-1] not in ".!?" and not line.isupper()
-        wrapped = (full or line[0].islower()) and not previous.endswith(":")
+        full = 55 <= len(previous) <= 120 and previous[-1] not in ".!?。！？।؟۔" and not line.isupper()
+        wrapped = (full or line[0].islower()) and not previous.endswith((":", "："))
         if unwrap and lines and wrapped and not ITEM.match(line) and not line.lower().startswith("source:"):
-            lines.append(" " + line)
+            lines.append(line if _UNSPACED.fullmatch(previous[-1] + line[0]) else " " + line)
         else:
             lines.append("\n" + line)
         previous = line

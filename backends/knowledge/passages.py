@@ -57,15 +57,21 @@ def _texts(section: list[Block]) -> list[str]:
 
 
 def pieces(text: str) -> list[str]:
-    """Sentences and steps. Each begins with the space or line break that joins it to the one before."""
+    """Sentences and steps. Each begins with any space or line break that joins it to the one before."""
     found = []
     for line in _GLUED_LABEL.sub(r"\g<0> ", text).splitlines():
         # A step or a row stays whole, and an article begins no sentence in lower case.
         is_whole = " | " in line or (ITEM.match(line) and len(line) < MAX_CHARACTERS / 2)
         starts = [] if is_whole else sentence_starts(line)[1:]
+        starts = [at for at in starts if not line.startswith(tuple("」』）”"), at)]
         cuts = [0, *(at for at in starts if not line[at : at + 2].lstrip()[:1].islower()), len(line)]
-        parts = [part for start, end in pairwise(cuts) for part in _fitted(line[start:end].strip()) if part]
-        found += [(" " if place else "\n") + part for place, part in enumerate(parts)]
+        joint = "\n"
+        for start, end in pairwise(cuts):
+            for part in filter(None, _fitted(line[start:end].strip())):
+                found.append(joint + part)
+                joint = " "
+            if joint == " " and not (line[end - 1].isascii() or line[end : end + 1].isspace()):
+                joint = ""  # Chinese and Japanese have no space after a sentence
     return found
 
 

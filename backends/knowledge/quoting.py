@@ -57,6 +57,7 @@ def mend_end(texts: list[str]) -> bool:
         not cut
         or " | " in texts[-1]
         or not texts[-1][-1].isalpha()
+        or "\u0e00" <= texts[-1][-1] <= "\u0eff"  # Thai and Lao have no full stop
         or re.search(r"[/\\@]", texts[-1][cut:])
         or ITEM.match(texts[-1])
     ):

@@ -9,7 +9,8 @@ from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.nodes.consulting import may_rephrase, reports_a_bug
 from graph.state import Request, State
-from judgement.answering.profiles import too_long_for_model
+from judgement.answering import wording
+from judgement.answering.profiles import PROFILES, too_long_for_model
 from judgement.holds.foreign import written_in
 from judgement.verdict import doubted, unsure
 
@@ -19,7 +20,8 @@ _MAY_NEED_A_PERSON = 0.2
 def prepare(state: State, runtime: Runtime[Context]) -> State:
     """Suggest always, draft when an article is likely to answer, and send only when it is sure to."""
     context, requests = runtime.context, state["requests"]
-    if _worth_consulting(state, context):
+    model_can_read = PROFILES[context.policy.model_profile].knows(state["language"])
+    if model_can_read and _worth_consulting(state, context):
         return {"route": "consult"}
     if not any(request.get("to_file") for request in requests) and (reports := _bug_reports(state, context)):
         marked: list[Request] = [{"number": r["number"], "intent": "bug", "to_file": True} for r in reports]
@@ -29,7 +31,7 @@ def prepare(state: State, runtime: Runtime[Context]) -> State:
         holds[Hold.UNKNOWN_CUSTOMER.value] = state["customer_missing"]
         if state.get("decision", {}).get("action") != "redraft":  # that reviewer chose to go on without the id
             return {"holds": holds, "route": "ask_customer"}
-    if not state.get("article") and any(may_rephrase(request, context) for request in requests):
+    if model_can_read and not state.get("article") and any(may_rephrase(request, context) for request in requests):
         return {"holds": holds, "route": "rephrase"}
     return {"holds": holds, "route": "check"}
 
@@ -97,12 +99,11 @@ def _gap(request: Request, *, alone: bool) -> str:
 
 
 def acknowledgement(request: Request, state: State, context: Context) -> str:
-    voice = context.policy.voice
-    texts = {"bug": voice.bug_acknowledgement, "feature": voice.feature_acknowledgement}
-    text = texts.get(request["intent"], "") if state["language"] in (None, "en") else ""
+    voice, language = context.policy.voice, state["language"]
+    text = wording.acknowledgement(voice, request["intent"], language)
     if state.get("asks_nothing") and not request.get("to_file"):
         return ""
-    return text.replace("{ticket}", request.get("ticket") or "a report")
+    return text.replace("{ticket}", request.get("ticket") or voice.speaking(language).no_ticket)
 
 
 def grounded(request: Request) -> bool:

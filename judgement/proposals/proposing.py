@@ -22,6 +22,8 @@ from cases.errors import NeedsPerson
 from cases.storage import keys
 from cases.storage.answers import SavedAnswers
 from cases.storage.lessons import Lesson, Lessons, Position
+from judgement.answering.framing import without_translated_frame
+from judgement.answering.voice import Voice
 from judgement.proposals.grouping import ALIKE, groups_of, likeness, words_in
 from judgement.proposals.reusing import PLACEHOLDER, as_question, in_common, marked, unframed
 
@@ -64,10 +66,10 @@ class Proposals:
     """Keep one while a process lives: it works them out again only when the lessons have changed."""
 
     def __init__(
-        self, redis: Redis, docs: KnowledgeBase, signature: str, mailboxes: Collection[str] | None = None
+        self, redis: Redis, docs: KnowledgeBase, voice: Voice, mailboxes: Collection[str] | None = None
     ) -> None:
         self._mailboxes = mailboxes
-        self._redis, self._docs, self._signature = redis, docs, signature
+        self._redis, self._docs, self._voice = redis, docs, voice
         self._lock, self._position = threading.Lock(), Position()
         self._replies: dict[str, _Reply | None] = {}
         self._groups: list[list[str]] = []
@@ -110,7 +112,7 @@ class Proposals:
         return _Reply(lesson.id, customer, bool(lesson.articles), np.fromiter(words, np.uint32))
 
     def _reply(self, lesson: Lesson) -> str:
-        return unframed(lesson.answer, self._signature)
+        return unframed(without_translated_frame(lesson.answer, self._voice), self._voice.signature)
 
     def _proposal(self, group: list[str]) -> Proposal | None:
         if group[0] not in self._worded:

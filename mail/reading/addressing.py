@@ -47,6 +47,7 @@ class Ours:
     not_colleagues: tuple[str, ...] = ()  # domains and addresses that are customers after all
     other_mailboxes: tuple[str, ...] = ()  # the addresses and aliases of the daemon's other mailboxes
     automatic_notice: str = ""  # the line under our automatic replies
+    translated_notices: tuple[str, ...] = ()
 
     def owns(self, address: str) -> bool:
         """In any of our mailboxes."""

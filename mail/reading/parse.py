@@ -89,8 +89,10 @@ def _parse(raw: bytes, ours: Ours) -> Mail:
 
 def _answers_us(mail: Mail, whole: str, own: str, ours: Ours) -> bool:
     """By what it quotes, since a client may drop the thread headers and a relay may replace our Message-ID."""
-    notice, words = ("".join(text.replace(">", "").split()) for text in (ours.automatic_notice, whole[:MAX_NEW_TEXT]))
-    return (len(notice) >= _SHORTEST_NOTICE and notice in words) or quotes_a_mail_by(whole, own, ours.owns)
+    texts = (whole[:MAX_NEW_TEXT], ours.automatic_notice, *ours.translated_notices)
+    words, *notices = ("".join(text.replace(">", "").split()) for text in texts)
+    has_notice = any(len(notice) >= _SHORTEST_NOTICE and notice in words for notice in notices)
+    return has_notice or quotes_a_mail_by(whole, own, ours.owns)
 
 
 def _may_be_a_forward(root: Part, mail: Mail, verdict: Verdict, ours: Ours) -> bool:

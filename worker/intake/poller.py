@@ -117,7 +117,7 @@ class Poller:
         require_format(self._redis)
         account = confirm_account(self._redis, self._settings, inbox)
         if not self._checked:
-            receipts = bool(self._settings.receipt.strip()) and self._settings.mode != "shadow"
+            receipts = self._settings.sends_receipts and self._settings.mode != "shadow"
             note_receipts(self._redis, self._name, on=receipts, afresh=bool(self._since))  # none for a backlog
         cursor = self._cursor(inbox, account, look_for_landmark=sent_too or inbox is not self._checked)
         self._checked = inbox

@@ -12,6 +12,7 @@ from cases.errors import SettingsError
 from cases.model import FIRST_MAILBOX
 from worker.setup.docs_settings import DocsSettings
 from worker.setup.mail_login import LoginSettings, located
+from worker.setup.wording_settings import WordingSettings
 
 # The rest belong to the daemon, the desk or the bug tracker, of which there is one.
 OWN = {
@@ -20,7 +21,7 @@ OWN = {
     *("signature", "automatic_notice", "bug_acknowledgement", "feature_acknowledgement", "fixed_notice"),
     *("receipt", "tone", "guidance", "docs", "docs_url", "draft_passages", "consult_model", "rephrase_searches"),
     *("customers_file", "customers_url", "customers_token", "customer_fields", "hold_tiers"),
-    *("hold_senders", "hold_domains", "hold_phrases", "holds_off", "languages"),
+    *("hold_senders", "hold_domains", "hold_phrases", "holds_off", "languages", "texts"),
     *("form_senders", "trusted_mail_servers", "colleagues", "not_colleagues"),
     *("settle_seconds", "auto_replies_per_sender", "auto_replies_per_hour", "poll_seconds"),
     *("sent_folder", "file_in_sent", "sends_per_minute", "sends_per_day"),
@@ -68,6 +69,8 @@ def checked(tables: Tables, first: dict[str, Any], validate: Callable[[dict[str,
         result[name] = {setting: getattr(settings, setting) for setting in table}
         assert isinstance(settings, DocsSettings) and isinstance(inherited, DocsSettings)
         result[name] |= settings.other_half(inherited, table)
+        assert isinstance(settings, WordingSettings) and isinstance(inherited, WordingSettings)
+        result[name] |= settings.inherited_texts(inherited, table)
     return result
 
 

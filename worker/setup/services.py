@@ -11,7 +11,6 @@ from backends.site.knowledge import SiteKnowledge
 from cases.records import Records
 from cases.storage.answers import SavedAnswers
 from graph.context import Context, Gate, Policy, Team
-from judgement.answering.wording import Voice
 from judgement.holds.rules import OwnRules
 from judgement.intent import Classifier
 from judgement.learned.autonomy import Autonomy
@@ -36,14 +35,7 @@ def open_docs(settings: Settings, redis: Redis | None = None) -> KnowledgeBase:
 def _policy(settings: Settings) -> Policy:
     return Policy(
         own_rules=OwnRules(settings.hold_senders, settings.hold_domains, settings.hold_phrases, settings.holds_off),
-        voice=Voice(
-            signature=settings.signature,
-            automatic_notice=settings.automatic_notice,
-            bug_acknowledgement=settings.bug_acknowledgement,
-            feature_acknowledgement=settings.feature_acknowledgement,
-            tone=settings.tone,
-            guidance=settings.guidance,
-        ),
+        voice=settings.voice,
         passages=settings.draft_passages,
         consult_model=settings.consult_model,
         rephrasings=settings.rephrase_searches,

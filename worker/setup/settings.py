@@ -305,6 +305,7 @@ class Settings(mail_login.LoginSettings, ModelSettings, DocsSettings, WordingSet
             self.not_colleagues,
             tuple(address for box in others for address in box._addresses),
             self.automatic_notice,
+            tuple(texts.automatic_notice for texts in self.voice.in_every_language()),
         )
 
     @property
