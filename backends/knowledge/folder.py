@@ -1,6 +1,7 @@
 """Lists the articles in a folder, quickly enough to do it before every search."""
 
 import os
+import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from cases.holds import Hold
 
 _SUFFIXES = (*MARKDOWN, *HTML, ".txt", ".text", ".rst", ".pdf")
 _OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pages")
+# They name every feature, explain none, and are soon out of date.
+_NEWS = re.compile(r"^(?:\d+[-_])?(?:blog|change-?logs?|release[-_]?notes)(?:\.\w+$|/|$)", re.I)
 _HIDDEN = (".", "~$", "__MACOSX", "node_modules")  # also Word's lock files, and what a Mac adds to a zip archive
 
 
@@ -38,12 +41,13 @@ def scan(folder: Path) -> Listing:
 
 
 def _of_site(folder: Path, plan: Plan) -> Listing:
-    """Only its pages: not its theme, its build, its old versions or its blog."""
+    """Only its pages: not its theme, its build, its old versions or its news."""
     listing, site, seen = Listing(plan), plan.site(), set[str]()
 
     def skips(entry: os.DirEntry[str]) -> bool:
-        is_page = entry.name.lower().endswith(site.suffixes)
-        return site.skips(entry.name) or (entry.name == "blog" if entry.is_dir() else not is_page)
+        is_news = _NEWS.match(entry.name) and Path(entry.path).parent in plan.folders
+        is_page = entry.name.lower().endswith(site.suffixes + site.serves)
+        return bool(is_news) or site.skips(entry.name) or not (is_page or entry.is_dir())
 
     for pages in filter(Path.is_dir, plan.folders):
         _scan(str(pages), "" if pages == folder else f"{pages.relative_to(folder)}/", listing, seen, skips)
@@ -57,6 +61,7 @@ def _of_folder(folder: Path) -> Listing:
     site = listing.plan.site()
     for path in [path for path in listing.stamps if "_" in path or listing.plan.generator is not Site]:
         steps = [step for step in path.split("/") if site.skips(step)]
+        steps += _NEWS.findall(path) if listing.plan.generator is not Site else []
         is_collection = steps in (["_posts"], ["_docs"])
         if steps and not is_collection and not (listing.plan.generator is Site and path.endswith((*HTML, ".pdf"))):
             del listing.stamps[path]

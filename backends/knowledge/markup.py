@@ -117,7 +117,7 @@ def _icon(element: _Element, before: str, in_row: bool) -> str:
     ):
         return "Yes" if mark[1] == "check" else "No"
     before, after = before.rpartition("\n")[2].strip(), (element.tail or "").partition("\n")[0].strip()
-    is_amid = any(map(str.isalnum, after)) or (before and not before.endswith((*".:!?",)))
+    is_amid = any(map(str.isalnum, after)) or (before[-1:] not in ".:!?" and said.count(" ") < 2)
     is_named = len(said) <= _ICON_CHARACTERS and not re.search(
         r"\.\w{3,4}$|^(?:image|img|alt text)$|screenshot", said, re.I
     )

@@ -70,6 +70,8 @@ def _parse(data: bytes, page: Page) -> Document | None:
     document.title = tidy(words(page.fields.get("title")).replace("`", "")) or document.title
     document.url = stated_url(page.fields) or document.url
     about = dict.fromkeys(tidy(words(page.fields.get(name))) for name in _ABOUT)
+    if type(page.site) is not Site:  # its readers see the folders as categories
+        about[" ".join(re.findall(r"[^\W\d_]+", str(page.site.within(page.file).parent)))] = None
     document.about = "\n".join(said for said in about if said and said != document.title)[:400]
     return document
 

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
@@ -17,10 +17,14 @@ from backends.knowledge.dialects.mdx import HTML_TAGS
 
 _BLOCK_TAG = (
     r"</?(?:div|p|details|summary|table|t[rdh]|thead|tbody|[uod]l|li|d[dt]|h[1-6]|section|article|"
-    r"figure|figcaption|blockquote|center|aside|iframe|video)\b"
+    r"figure|figcaption|blockquote|center|aside|iframe|video|head|header|footer|nav|main|hr|form|svg)\b"
 )
-_OPENS_WITH_TAG = re.compile(rf"{_BLOCK_TAG}|</?(?:del|s|span|a)\b[^<>]*>\s*$", re.I)
-_ENDS_WITH_TAG = re.compile(r"<[^<>]*>\s*$")
+_OPENS_WITH_TAG = re.compile(_BLOCK_TAG, re.I)
+_LONE_TAG = re.compile(r"</?(?:del|s|span|a)\b[^<>]*>\s*$", re.I)
+_ENDS_WITH_TAG = re.compile(rf"{_BLOCK_TAG}[^<>]*>\s*$", re.I)
+_VERBATIM = re.compile(r"<(?:pre|script|style|textarea|[!?])", re.I)
+# Emphasis and pictures that their author got wrong, as with a space before the closing stars.
+_FAILED = re.compile(r"!\[[^][]*\]\([^()]*\)|(?<![\w/*])\*\*(?!/)([^*]*[^\W\d][^*]*)\*\*")
 _NEW_BLOCK = re.compile(rf"{_BLOCK_TAG}|[-*+#] |\d+[.)] |##|```|\|", re.I)
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)(?:\s[^<>]*)?/?>")
 # A drive or a folder, with single backslashes. Whoever doubles them knows Markdown, and is left to its rules.
@@ -32,6 +36,8 @@ def render(text: str, anchor: Callable[[str], str] | None, indented_code: bool) 
     markdown = _markdown(indented_code)
     tokens = markdown.parse(text, notes := {})  # type: ignore[var-annotated]
     for opening, inline in pairwise(tokens):
+        for part in inline.children or []:
+            part.content = _FAILED.sub(r"\1", part.content) if part.type == "text" else part.content
         if anchor and opening.type == "heading_open" and '<a id="' not in inline.content:
             said = (part.content for part in inline.children or [] if part.type in ("text", "code_inline"))
             opening.attrSet("id", anchor("".join(said)))
@@ -45,7 +51,7 @@ def _markdown(indented_code: bool) -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
     markdown.use(deflist_plugin).use(footnote_plugin, inline=False).use(tasklists_plugin)
     markdown.inline.ruler.before("escape", "windows_path", _windows_path)
-    markdown.block.ruler.before("html_block", "tags", _tags, {"alt": ["paragraph", "reference", "blockquote"]})
+    markdown.block.ruler.at("html_block", _tags, {"alt": ["paragraph", "reference", "blockquote"]})
     return markdown if indented_code else markdown.disable("code")
 
 
@@ -55,7 +61,10 @@ def _tags(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     def line(number: int) -> str:
         return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
 
-    if state.is_code_block(start) or not _OPENS_WITH_TAG.match(line(start)):
+    if _VERBATIM.match(line(start)):
+        return html_block(state, start, end, silent)
+    is_wrapper = not silent and _LONE_TAG.match(line(start))  # which does not end a paragraph
+    if state.is_code_block(start) or not (is_wrapper or _OPENS_WITH_TAG.match(line(start))):
         return False
     if not silent:
         lines = [line(start)]

@@ -4,7 +4,7 @@ import re
 from html import escape
 from typing import NamedTuple
 
-from backends.knowledge.front_matter import Fields, words
+from backends.knowledge.front_matter import Fields, lowered, words
 
 NOTICES = re.compile(
     "note|tip|info|warning|caution|danger|important|success|hint|attention|error|example|question|seealso|bug"
@@ -16,6 +16,7 @@ _UNSEEN = re.compile(
     r"|head|mermaid|doccardlist|tocinline|toc|toctree|redirect|figure|raw|youtube|vimeo|video|only"
 )
 _PICTURE = re.compile(r"\w*(?:image|img|screenshot|zoom)\w*")
+_MARKS = dict.fromkeys(["yes", "check", "checkmark", "tick"], "Yes") | dict.fromkeys(["no", "cross", "xmark"], "No")
 _LABELS = ("label", "title", "summary", "header", "heading", "question", "tabname", "name", "text")
 
 
@@ -49,6 +50,10 @@ def shown(name: str, given: Fields, encloses: bool) -> Shown:
         around = notice(style, said.get("title", ""))
         body = said.get("content") or said.get("text") or said.get("message") or said.get("children") or ""
         return around._replace(before=around.before + body) if body or encloses else Shown()
+    if not encloses and (entries := _entries(given)):
+        return Shown(entries)
+    if not encloses and kind in _MARKS:
+        return Shown(_MARKS[kind])
     if _PANEL.fullmatch(kind) and (label := label or first or said.get("value", "")):
         around = panel(label)
         return around._replace(before=around.before + (said.get("answer") or said.get("content") or ""))
@@ -56,7 +61,7 @@ def shown(name: str, given: Fields, encloses: bool) -> Shown:
         return Shown(_icon(name, said))
     if _PICTURE.fullmatch(kind):
         return Shown(f'<img alt="{escape(said.get("alt", ""))}">')
-    if kind in ("codeblock", "highlight", "code"):
+    if kind in ("codeblock", "code") or name == "highlight":
         return Shown("\n```\n", "\n```\n") if encloses else Shown()
     if link := said.get("to") or said.get("href") or said.get("link") or said.get("url"):
         if "card" in kind:
@@ -65,9 +70,21 @@ def shown(name: str, given: Fields, encloses: bool) -> Shown:
     if encloses:
         title = said.get("title") or said.get("heading")
         return Shown(f"\n<p>{title}</p>\n", "\n") if title else Shown()
+    if said.keys() & {"src", "id", "videoid"}:  # something embedded
+        return Shown()
     keys = said.get("keys", "").replace(", ", "+") or said.get("k", "")
     value = said.get("children") or said.get("value") or said.get("mod", "")
     return Shown(label or keys or value or (first if re.search("kbd|key|button|badge|label|ui|term", kind) else ""))
+
+
+def _entries(given: Fields) -> str:
+    """Questions and answers that are handed to a component as a list."""
+    html = ""
+    for entry in (lowered(own) for value in given.values() if isinstance(value, list) for own in value):
+        label = next(filter(None, (words(entry.get(name)) for name in (*_LABELS, "q"))), "")
+        if label and (answer := words(entry.get("answer") or entry.get("content") or entry.get("a"))):
+            html += answer.join(panel(label)[:2])
+    return html
 
 
 def _icon(name: str, said: dict[str, str]) -> str:

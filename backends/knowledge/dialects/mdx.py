@@ -18,7 +18,11 @@ from backends.knowledge.javascript import STRING, closing, literal
 Expand = Callable[[str, Path, Fields], str]
 
 HTML_TAGS = tags | {"kbd", "picture", "path", "g", "circle", "rect", "polygon", "line", "polyline", "use", "main"}
-_IMPORT = re.compile(rf"^ *import\s+(?:([\w$*,\s]*(?:\{{[^{{}}]*\}})?)\s*from\s*)?({STRING});?[ \t]*(?://.*)?$", re.M)
+_IMPORT = re.compile(
+    rf"(?:^|(?<=['\"];)) *import\s+(?:([\w$*,\s]*(?:\{{[^{{}}]*\}})?)\s*from\s*)?({STRING});?"
+    r"(?:[ \t]*(?://.*)?$|(?= *import ))",
+    re.M,
+)
 _EXPORT = re.compile(r"^export\s+(?:(?:const|let|var)\s+([\w$]+|\{.*?\})\s*=|(?:default|function)\b|\{|\*)", re.M)
 _OPENING = re.compile(r"</?(?:[A-Za-z][\w.-]*(?=[\s/>])|(?=>))|\{")
 _ATTRIBUTE = re.compile(r"""\s*(?:([\w:@.-]+)(?:\s*=\s*("[^"]*"|'[^']*'|(?=\{)|[^\s"'<>{]+?(?=\s|/?>)))?|(?=\{))""")
@@ -122,6 +126,8 @@ class Mdx:
         is_html = name in HTML_TAGS or (name.isupper() and name.lower() in HTML_TAGS)
         if found[0].startswith("</"):
             return None if is_html else ("", end)
+        if name == "head":
+            return "", _enclosed(text, name, end)[1] or end
         if is_html:
             return _html(name, given, is_empty) if is_empty or "{" in text[found.end() : end] else text[
                 found.start() : end

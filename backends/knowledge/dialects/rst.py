@@ -27,10 +27,12 @@ _SETTINGS = {
     "docinfo_xform": False,
     "initial_header_level": 1,
     "syntax_highlight": "none",
+    "auto_id_prefix": "unnamed-",
     "traceback": True,
 }
 _INCLUDE = re.compile(r"^( *)\.\. (include|literalinclude):: +(\S.*)((?:\n\1 +:.*)*)", re.M)
 _DIRECTIVE = re.compile(r"(\.\. (?:\|[^|\n]+\| +)?)([\w:+.-]+?)::(?= |$)", re.M)
+_UNRESOLVED = re.compile(r"`([^`<>]+)`__?(?!\w)")  # a reference whose target is not among the files
 _ROLE = re.compile(r"(?<![\w`]):([\w:+.-]+):`")
 _OF_DOCUTILS = re.compile(
     "replace|unicode|date|image|table|list-table|csv-table|admonition|topic|rubric|container|epigraph|parsed-literal|"
@@ -102,7 +104,10 @@ def rst_to_html(text: str, page: Page) -> str:
     for name in set(re.findall(r"\|([\w-]+)\|", text)) - set(re.findall(r"\.\. \|([\w-]+)\|", text)):
         text += f"\n.. |{name}| replace:: {words(config.get(name)) or chr(0x200B)}\n"
     settings = _SETTINGS | {"triage_page": page}
-    return str(publish_parts(text, writer="html5", settings_overrides=settings)["body"])
+    body = str(publish_parts(text, writer="html5", settings_overrides=settings)["body"])
+    # Sphinx numbers a repeated heading in its own way, so the link goes to the heading above.
+    body = re.sub(r' id="unnamed-\d+"', "", body)
+    return _UNRESOLVED.sub(r"\1", body)
 
 
 def _expanded(text: str, page: Page, file: Path) -> str:

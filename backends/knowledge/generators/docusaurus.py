@@ -21,6 +21,7 @@ _SAMPLE = 200
 
 class Docusaurus(Site):
     configs = (*(f"docusaurus.config.{kind}" for kind in ("js", "ts", "mjs", "cjs")), "sidebars.js", "sidebars.ts")
+    serves = ()
 
     @cached_property
     def _code(self) -> str:

@@ -21,7 +21,7 @@ _CONFIGS = frozenset(name for generator in _GENERATORS for name in generator.con
 _ABOVE, _SAMPLE = 4, 60
 # Each is tried on a page's path, and on its first lines.
 _SIGNS: dict[type[Site], str] = {
-    Docusaurus: r"\A.*\.mdx$|^sidebar_(?:position|label):|^:::+ ?[a-z]|^import .* from ['\"]|^slug: *['\"]?/",
+    Docusaurus: r"\A.*\.mdx$|^sidebar_(?:position|label):|^:::+ ?[a-z]|^import .* from ['\"]|^slug: *['\"]?/|^id: ",
     MkDocs: r"^ *(?:!!!|\?\?\?\+?) \w|^ *=== \"|--8<--",
     Sphinx: r"\A.*\.rst$|^```\{[a-z-]+\}",
     Jekyll: r"^(?:layout|permalink|nav_order):|\{%-? *(?:include|link)|\{\{ *site\.",
@@ -67,9 +67,9 @@ def _configs_in(root: Path) -> set[str]:
 
 def _roots(folder: Path) -> Iterator[Path]:
     yield folder
-    yield folder / "source"
+    yield from (folder / "source", folder / "website")
     if os.access(folder / ".git", os.F_OK):
-        yield from (folder / name for name in ("website", "docs", "docs/source", "doc", "site"))
+        yield from (folder / name for name in ("docs", "docs/source", "doc", "site"))
         return
     for above in folder.parents[:_ABOVE]:
         yield above
@@ -83,6 +83,8 @@ def _plan(generator: type[Site], config: Path, folder: Path) -> Plan:
     inside = [tree.folder for tree in site.trees if tree.folder.is_relative_to(folder)]
     holder = site.tree_of(folder)
     is_held = folder.is_relative_to(holder.folder) and (holder in site.trees or holder.folder != site.root)
+    if generator is Sphinx and site.root != folder and not any(map(Path.is_file, site.root.glob("*.rst"))):
+        is_held = is_held and (site.root / "index.md").is_file()  # other programs have a conf.py too
     folders = (*inside, folder) if is_held else tuple(inside)
     return Plan(generator, site.root, config, tuple(site.needs.items()), tuple(dict.fromkeys(folders)))
 
@@ -102,4 +104,5 @@ def _likeliest(folder: Path, sample: tuple[tuple[str, str], ...]) -> type[Site]:
             votes.update(generator for generator, signs in _SIGNS.items() if re.search(signs, text, re.M))
         if any(os.access(folder / path.rpartition("/")[0] / f"_category_.{kind}", os.F_OK) for kind in ("json", "yml")):
             votes[Docusaurus] += 2
-    return max(votes, key=votes.__getitem__, default=Site)
+    is_numbered = any(re.search(r"(?:^|/)\d\d?-[A-Za-z]", path) for path, _ in sample)  # only Docusaurus hides that
+    return max(votes, key=votes.__getitem__, default=Docusaurus if is_numbered else Site)

@@ -60,6 +60,7 @@ class Site:
 
     configs: ClassVar[tuple[str, ...]] = ()
     suffixes: ClassVar[tuple[str, ...]] = MARKDOWN  # of its pages
+    serves: ClassVar[tuple[str, ...]] = (*HTML, ".pdf")  # files that it publishes as they are
     repeated_anchor: ClassVar[str] = "{}-{}"
 
     def __init__(self, root: Path, config: Path | None = None, url: str = "") -> None:

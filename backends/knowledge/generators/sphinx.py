@@ -19,6 +19,7 @@ _DIRHTML = re.compile(r"^[^#\n]*(?:builder: *[\"']?(?:dirhtml|htmldir)|-[bM] dir
 class Sphinx(Site):
     configs = ("conf.py",)
     suffixes = (".rst", *MARKDOWN)
+    serves = ()
 
     @cached_property
     def config(self) -> Fields:
