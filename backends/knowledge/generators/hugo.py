@@ -105,7 +105,7 @@ class Hugo(Site):
         page = path.parent if stem in ("index", "_index") else path.with_name(stem)
         slug = "" if stem == "_index" else words(fields.get("slug"))
         route = self._permalink(page, fields, is_section=stem == "_index") or f"{page.parent}/{slug or page.name}"
-        route = re.sub(r"[^\w./+~@#-]", "", re.sub(r"\s+", "-", route)).rstrip("/")
+        route = re.sub(r"-?\s+-?\s*", "-", re.sub(r"[^\w\s./+~@#-]", "", route).strip()).rstrip("/")
         route = route if is_on(self.config.get("disablepathtolower")) else route.lower()
         return f"{prefix}/{route}" + (".html" if is_on(self.config.get("uglyurls")) and stem != "_index" else "/")
 
@@ -122,6 +122,9 @@ class Hugo(Site):
             values |= {name: page.name, f"slugor{name}": slug or page.name}
         pattern = re.sub(r":sections\[(\d+):\]", lambda token: "/".join(folders[int(token[1]) :]), pattern)
         return re.sub(r":([a-z]+)", lambda token: values.get(token[1], ""), pattern)
+
+    def anchor(self, heading: str) -> str:
+        return super().anchor(re.sub("-{2,3}", "", heading))  # they have become a dash by then
 
     def places(self, name: str, beside: Path) -> Iterator[Path]:
         """`ref` needs no extension, and no folder for a name that only one page has."""
