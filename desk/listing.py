@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import tzinfo
 from itertools import islice
+from threading import Event
 
-from redis import ResponseError
+from redis import RedisError, ResponseError
 
+from basics.progress import progress_bar
 from cases.errors import SettingsError
 from cases.facets import UNASSIGNED as UNASSIGNED
 from cases.model import Case, Status
@@ -23,6 +25,7 @@ from desk.lists import is_stuck as is_stuck
 
 _CURSOR = re.compile(r"(\d{1,15}(?:\.\d{1,20})?)_(\w{1,40})", re.ASCII)
 _AT_ONCE = 200
+_INDEXING_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,21 @@ def find_cases(
 
 
 def every_case(store: CaseStore, filters: Filters, zone: tzinfo | None = None) -> Page:
-    """On one page. With a status alone they come most urgent first, and all of them even during an upgrade."""
+    """On one page. With a status alone they come most urgent first. After an upgrade, a search waits for the index."""
     statuses = [status for status in Status if filters.status in (status, "all")]
     if statuses and filters.given.keys() == {"status"}:
         return Page(cases := store.with_status(*statuses), len(cases))
+    filters.check()
+    if filters.view and (left := lookup.unindexed(store.redis)):
+        _finish_index(store, left)
     return find_cases(store, filters, limit=2**31, zone=zone)
+
+
+def keep_indexing(store: CaseStore, stop: Event) -> None:
+    """For a process that serves searches, which the daemon's few seconds a minute would leave incomplete for long."""
+    with suppress(RedisError):  # the daemon goes on with it
+        while _catch_up(store) and not stop.wait(_INDEXING_SECONDS):
+            pass
 
 
 def way_back_to(
@@ -116,8 +129,17 @@ def _catch_up(store: CaseStore) -> int:
     if not lookup.unindexed(store.redis):
         return 0
     with suppress(ResponseError):  # a Redis that refuses writes can still be read
-        index_backlog(store.redis, seconds=0.1)
+        index_backlog(store.redis, _INDEXING_SECONDS)
     return lookup.unindexed(store.redis)
+
+
+def _finish_index(store: CaseStore, left: int) -> None:
+    """As far as it goes: a Redis may refuse writes, and a migration may wait for an old worker."""
+    with progress_bar() as bar:
+        task = bar.add_task("Indexing older cases", total=left)
+        while 0 < (now_left := _catch_up(store)) < left:
+            bar.advance(task, left - now_left)
+            left = now_left
 
 
 def _cursor(place: Place | None) -> str:

@@ -147,7 +147,7 @@ def enlist(redis: Redis, ids: list[str]) -> None:
 def index_backlog(redis: Redis, seconds: float) -> None:
     """Open cases first, then the newest. Any number of processes may do it at once."""
     deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and (ids := texts(redis.zrevrange(keys.SEARCH_BACKLOG, 0, _CHUNK - 1))):
+    while ids := texts(redis.zrevrange(keys.SEARCH_BACKLOG, 0, _CHUNK - 1)):
         pipe = redis.pipeline()  # a transaction, so that Redis waits for its disk once
         for id_, stored in zip(ids, cast(list[bytes | None], redis.mget(map(keys.case, ids))), strict=True):
             try:
@@ -159,6 +159,8 @@ def index_backlog(redis: Redis, seconds: float) -> None:
             read = sha1(stored or b"", usedforsecurity=False).hexdigest()
             pipe.eval(_WRITING_UNLESS_CHANGED, 1, keys.case(id_), id_, _facets(facets_of(case)), _words(case), read)
         pipe.execute()
+        if time.monotonic() >= deadline:
+            return
 
 
 def _hashed(text: str) -> int:

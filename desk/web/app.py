@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 from flask import Flask, Response, current_app, render_template, request
@@ -18,6 +18,7 @@ from cases.storage.mode import announced_mode
 from cases.storage.reviewers import Reviewers
 from cases.storage.store import CaseStore
 from desk.api.mounting import mount_api
+from desk.listing import keep_indexing
 from desk.terminal import age
 from desk.views import share
 from desk.web import (
@@ -108,8 +109,10 @@ def serving(store: CaseStore, settings: Settings, host: str, port: int) -> Itera
     except (OSError, ValueError) as error:
         raise SettingsError(f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host.") from None
     Thread(target=server.run, daemon=True).start()
+    Thread(target=keep_indexing, args=(store, stop := Event()), daemon=True).start()
     bound = server.effective_listen[0][1] if hasattr(server, "effective_listen") else server.effective_port
     try:
         yield f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
     finally:
+        stop.set()
         server.task_dispatcher.shutdown()

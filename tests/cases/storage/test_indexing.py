@@ -1,13 +1,17 @@
 """The search index holds exactly what the cases say, whatever happens to them."""
 
 import json
+from threading import Event
+
+import pytest
 
 from cases.model import Status
 from cases.searching import Wanted
-from cases.storage import keys, lookup, migrations
+from cases.storage import indexing, keys, lookup, migrations
 from cases.storage.format import require_format
 from cases.storage.store import CaseStore
-from desk.listing import Filters, find_cases
+from desk import listing
+from desk.listing import Filters, every_case, find_cases, keep_indexing
 from tests.support.stored_cases import put
 from tests.support.stored_data import fixture_path, load
 from worker.upkeep.backup import back_up, restore
@@ -56,14 +60,26 @@ def test_a_write_that_changes_nothing_indexed_leaves_the_index_alone(redis_serve
     assert {"cmdstat_set", "cmdstat_hget"} & redis.info("commandstats").keys() == {"cmdstat_set"}
 
 
-def test_housekeeping_indexes_what_the_migration_had_no_time_for(office, monkeypatch):
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda office: keep_house(office.redis, office.settings),
+        lambda office: every_case(office.store, Filters(q="zebra")),
+        lambda office: keep_indexing(office.store, Event()),
+    ],
+    ids=["housekeeping", "the command", "the page"],
+)
+def test_what_the_migration_had_no_time_for_is_indexed_later(office, monkeypatch, finish):
     fixture = json.loads(fixture_path(False, 1).read_text())
     office.redis.flushall()
     load(office.redis, fixture["keys"])
     monkeypatch.setattr(migrations, "index_backlog", lambda *_, **__: None)
     require_format(office.redis)
     assert lookup.unindexed(office.redis) == len(fixture["cases"])
-    keep_house(office.redis, office.settings)
+    monkeypatch.setattr(indexing, "_CHUNK", 3)
+    monkeypatch.setattr(listing, "_INDEXING_SECONDS", 0.002)
+    monkeypatch.setattr("worker.upkeep.housekeeping.current_model", lambda _: None)  # it would train
+    finish(office)
     assert lookup.unindexed(office.redis) == 0
     sent = office.store.get(fixture["cases"]["sent"]["id"])
     assert sent in find_cases(office.store, Filters(q=f'"{sent.mail.subject}"', status="sent")).cases
