@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from backends.site.address import Address
 from backends.site.errors import NoAnswer, SiteProblem
-from backends.site.fetching import Answer, Fetcher
+from backends.site.fetching import REDIRECTS, Answer, Fetcher
 from backends.site.page import read_page
 from backends.site.records import Lack, Page, digest
 from backends.site.sitemaps import listed_pages
@@ -47,6 +47,7 @@ class Crawl:
     def _through(self, first: list[str], progress: Progress | None, *, by_links: bool) -> Iterator[Page]:
         # Addresses with a query come last, since filters and calendars make no end of them.
         plain, queries, met = deque(dict.fromkeys(first)), deque[str](), set(first)
+        redirects: dict[str, int] = {}  # that led to an address; a chain may make up a new one each time
         while plain or queries:
             url = (plain or queries).popleft()
             if self._is_full():
@@ -54,8 +55,10 @@ class Crawl:
             page = self.pages[url] = self._visit(url, by_links)
             self._size += page.size
             for link in page.links or ():
-                if link not in met:
+                in_a_row = redirects.get(url, 0) + 1 if page.lack is Lack.MOVED else 0
+                if link not in met and in_a_row <= REDIRECTS:
                     met.add(link)
+                    redirects[link] = in_a_row
                     (queries if "?" in link else plain).append(link)
             if progress:
                 progress(len(self.pages), min(len(self.pages) + len(plain) + len(queries), MOST_PAGES))

@@ -22,7 +22,7 @@ AGENT = "support-triage"
 PAUSE_SECONDS, _PAUSE_ON_LOOPBACK = 0.25, 0.02
 ANSWER_SECONDS = 30
 _LONGEST_WAIT = 60  # for Retry-After and Crawl-delay
-_TRIES, _REDIRECTS = 3, 5
+_TRIES, REDIRECTS = 3, 5
 _ROBOTS_BYTES = 512 << 10  # what RFC 9309 asks a crawler to read
 
 
@@ -76,7 +76,7 @@ class Fetcher:
 
     def get_file(self, url: str, most_bytes: int) -> Answer:
         """robots.txt or a sitemap, which may lie anywhere on the host. One that is not there has no body."""
-        for _ in range(_REDIRECTS):
+        for _ in range(REDIRECTS):
             if not url or not self.may_fetch(url):
                 break
             if not (answer := self.get(url, most_bytes)).location:

@@ -56,6 +56,8 @@ def require_articles(crawl: "Crawl", articles: Collection[Page]) -> None:
             f"It redirects to {one_line(crawl.leads_to)}, which is outside that address."
             " If the articles are there, set TRIAGE_DOCS_URL to it."
         )
+    if lacks.keys() == {Lack.MOVED}:
+        raise SiteProblem(f"Its redirects never arrive at a page. Mend them, {_FOLDER}")
     raise SiteProblem("No article was found. Set TRIAGE_DOCS_URL to the address with which all articles begin.")
 
 

@@ -32,6 +32,8 @@ def main_part(body: HtmlElement) -> HtmlElement:
     if part is body and chosen:
         part = _around(chosen)
     holding = {holder for element in chosen for holder in (element, *element.iterancestors())}
+    if part in marked:
+        holding |= _authors_lists(part, holding)
     for block in list(part.iterdescendants("div", "ul", "aside", "header", "section")):
         if block not in holding and _is_menu(block):
             block.drop_tree()
@@ -75,6 +77,13 @@ def _around(elements: list[HtmlElement]) -> HtmlElement:
     common = set(lines[0]).intersection(*lines[1:])
     containers = [e for e in lines[0] if e in common and e.tag in ("div", "section", "article", "td", "body")]
     return next((e for e in containers[:-1][:2] if next(e.iter(*HEADINGS), None) is not None), containers[0])
+
+
+def _authors_lists(part: HtmlElement, holding: set[HtmlElement]) -> set[HtmlElement]:
+    """Links listed in the run of the text, such as downloads, with the sections that they are in."""
+    lists = part.xpath(".//ul[preceding-sibling::*[1][self::p or self::h2 or self::h3 or self::h4]]")
+    own = [found for found in lists if found.xpath("ancestor::*[not(self::section)][1]")[0] in holding]
+    return {holder for found in own for holder in (found, *found.iterancestors())}
 
 
 def _is_menu(block: HtmlElement) -> bool:

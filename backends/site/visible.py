@@ -13,6 +13,7 @@ _STRUCK = {"del", "s", "strike"}
 _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
 _UNSEEN_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "invisible", "line-through", "strike", "strikethrough"}
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+_CSS_COMMENT, _CSS_NAME = re.compile(r"/\*.*?(?:\*/|\Z)", re.S), re.compile(r"[.#][\w-]+")
 # What readers wrote is not the team's word, and the rest is the same on every page.
 _FURNITURE = re.compile(
     r"(?:(?:article|post|page|user|md|td)[-_]+)?"
@@ -37,9 +38,34 @@ def keep_visible(body: HtmlElement) -> None:
         icon.set("alt", label)
     for masked in body.xpath(".//*[@data-cfemail]"):
         _show_address(masked)
+    for mark in body.xpath(".//a[@role='doc-noteref' or @role='doc-backlink']"):
+        mark.drop_tag()  # a footnote's number, whose address would stand in the middle of a sentence
+    hiding = _hiding_selectors(body)
     for element in list(body.iterdescendants()):
-        if not isinstance(element.tag, str) or _is_unseen(element) or _is_furniture(element):
+        if not isinstance(element.tag, str) or _is_unseen(element) or _is_furniture(element) or _fits(element, hiding):
             element.drop_tree()
+
+
+def _hiding_selectors(body: HtmlElement) -> set[str]:
+    """Of the page's own `style` elements: the names that are hidden on every screen, and that no rule shows again."""
+    sheets = body.xpath("//style[not(ancestor::noscript)][not(@media) or @media='all' or @media='screen']/text()")
+    hidden, shown, depth = set[str](), set[str](), 0
+    for rule in _CSS_COMMENT.sub("", "".join(sheets)).split("}"):
+        *openers, declared = rule.split("{")
+        selectors, depth = "".join(openers[-1:]).rpartition(";")[2], depth + len(openers)
+        if _UNSEEN_STYLE.search(declared):
+            hidden |= {selector.strip() for selector in selectors.split(",") if depth == 1}
+        elif re.search("display|visibility", declared):
+            shown |= set(_CSS_NAME.findall(selectors))
+        depth = max(depth - 1, 0)
+    return {selector for selector in hidden if shown.isdisjoint(_CSS_NAME.findall(selector))}
+
+
+def _fits(element: HtmlElement, selectors: set[str]) -> bool:
+    """What holds the title is hidden only until a script has run."""
+    names = [f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())]
+    named = any(name in selectors or f"{element.tag}{name}" in selectors for name in names)
+    return named and element.find(".//h1") is None
 
 
 def _is_unseen(element: HtmlElement) -> bool:

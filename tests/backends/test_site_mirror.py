@@ -170,3 +170,11 @@ def test_names_are_readable_safe_and_stay_with_their_pages(site, mirror):
     site.list_articles("API.html", "api/", "caf%C3%A9/men%C3%BC.html", ".hidden", "show?id=7", "x" * 300)
     after = refreshed(mirror)
     assert len(after) == 6 and before.items() < after.items()
+
+
+@pytest.mark.parametrize("onward", [lambda path: path, lambda path: f"{path}a/"], ids=["circle", "chain"])
+def test_redirects_without_end_are_given_up_and_named(site, mirror, onward):
+    site.pages = {}
+    site.instead = pages_only(site, lambda path: (302, {"Location": onward(path)}, ""))
+    assert refreshed(mirror) == {} and "redirects never arrive" in mirror.problem()
+    assert len(site.requests) <= 8

@@ -75,6 +75,33 @@ def test_what_opens_at_a_click_is_kept_with_its_name():
     assert "Staff can comment" in found.words and "FREE" not in words
 
 
+def test_a_page_may_omit_its_body_tag():
+    assert PROSE in reading(f"<!doctype html><title>A</title><main><h1>A</h1><p>{PROSE}</p></main>").words
+
+
+def test_text_that_the_pages_own_style_hides_is_left_out():
+    rules = """@import 'a.css'; /* ours */ .staff, p#old { display: none } .tab, .page { display: none }
+        .tab.open { display: block } @media print { .a { color: red } .wide { display: none } }"""
+    found = reading(
+        f"""<style>{rules}</style><article><div class=page><h1>Codes</h1><p>{PROSE}</p><p class='x staff'>STAFF50</p>
+        <p id=old>OLD10</p><p class='tab open'>Tabbed</p><p class=wide>Unprinted</p></div></article>"""
+    )
+    assert found.words.endswith(f"{PROSE} TabbedUnprinted")
+
+
+def test_an_authors_list_of_links_stays_and_a_menu_beside_it_goes():
+    def links(*names):
+        return f"<ul>{''.join(f'<li><a href=/{name}>The page for {name}</a></li>' for name in names)}</ul>"
+
+    found = reading(
+        f"""<div role=main><div><h3>More</h3>{links("Staff", "Hours", "Rooms")}</div>
+        <section><h1>Apps</h1><p>{PROSE} <a role=doc-noteref href=#f1>[1]</a></p>
+        <section><h2>Get it</h2>{links("Windows", "Mac", "Linux")}</section></section></div>"""
+    )
+    assert "Linux" in found.words and "Rooms" not in found.words
+    assert "[1]" in found.words and b"#f1" not in found.html
+
+
 def test_translations_and_a_masked_address_are_kept():
     masked = "<a href='/cdn-cgi/l/x' data-cfemail='016041632f626e'>[email protected]</a>"
     found = reading(article("Hi", f"{PROSE} Write to {masked}.", "<link rel=alternate hreflang=nl href=../nl/page>"))
