@@ -59,7 +59,8 @@ class Wanted:
         if self.start_of_id and case.id.startswith(self.start_of_id):
             return True
         texts, typed = searched_texts(case), re.escape(self.typed)
-        as_typed = re.compile(rf"{typed}(?<![a-z0-9]{typed})(?![a-z0-9])")
+        begins_a_word = rf"(?<![a-z0-9]{typed})" if self.typed[0].isalnum() else ""  # #12 is in order#12 too
+        as_typed = re.compile(rf"{typed}{begins_a_word}(?![a-z0-9])")
         if any(as_typed.search(folded(text)) for text in texts):  # far quicker than taking the texts apart
             return True
         row = f" {' '.join(self.words)} "

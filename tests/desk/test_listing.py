@@ -66,6 +66,7 @@ def test_the_way_back_to_a_closed_case_leads_to_the_one_in_its_place(store):
         ('"charged twice"', "I was charged\ntwice.", "twice I was charged"),
         ("“was charged twice”", "I was charged twice", "I was charged once, Bo got charged twice"),
         ("BUG-1", "see bug-1.", "see BUG-10 and BUG-19"),
+        ("#12", "see acme/app#12", "see #123, or call at 12"),
         ("ann@oak.example", "write to Ann@oak.example", "write to joann@oak.example"),
         ("返金", "すぐに返金してください", "金を返して"),
     ],
