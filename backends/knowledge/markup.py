@@ -20,6 +20,7 @@ _NOT_CONTENT_CLASS = re.compile(
 )
 _STRUCK = re.compile(r"(?:^|\s)(?:strike(?:through)?|line-through|d-none|footnote-(?:ref|backref))(?:\s|$)")
 _ICON_CHARACTERS = 40
+_OF_THE_HEAD = {"title", "meta", "link", "base", "style", "script", "noscript", "template"}
 
 
 def read_html(text: str, whole_page: bool = True) -> Document:
@@ -27,6 +28,7 @@ def read_html(text: str, whole_page: bool = True) -> Document:
         root = lxml.html.document_fromstring(text.encode(errors="replace"), lxml.html.HTMLParser(encoding="utf-8"))
     except ParserError:
         return Document()
+    open_body(root)
     content = root
     if whole_page:
         for path in (".//article", ".//main", ".//*[@role='main']"):
@@ -54,6 +56,15 @@ def read_html(text: str, whole_page: bool = True) -> Document:
     titles = [block.text for block in walk.blocks if block.level == 1] or [root.findtext("head/title") or ""]
     language = root.get("lang", "").strip().lower()
     return Document(walk.blocks, " ".join(titles[0].split()) if whole_page else "", url, language)
+
+
+def open_body(root: _Element) -> None:
+    """A page may omit `<body>`. The parser then takes `<main>` and other newer elements for part of the head."""
+    if strays := [child for child in root.findall("head/*") if child.tag not in _OF_THE_HEAD]:
+        if (body := root.find("body")) is None:
+            root.append(body := lxml.html.Element("body"))
+        for place, stray in enumerate(strays):
+            body.insert(place, stray)
 
 
 def _is_content(element: _Element) -> bool:

@@ -11,6 +11,7 @@ from lxml.etree import ParserError
 from lxml.html import HtmlElement
 from lxml.html import builder as tags
 
+from backends.knowledge.markup import open_body
 from backends.site.fetching import AGENT, Answer
 from backends.site.main_text import main_part, own_words
 from backends.site.records import Lack
@@ -18,7 +19,6 @@ from backends.site.visible import HEADINGS, keep_visible, words_of
 from basics.decoding import decode
 
 _FEWEST_LETTERS, _A_NOTICE = 20, 300
-_OF_THE_HEAD = {"title", "meta", "link", "base", "style", "script", "noscript", "template"}
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w-]+)", re.I)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ASKS_FOR_SCRIPTS = re.compile(r"(?:enable|requires?|need|turn on|without)\b.{0,30}javascript|^loading\b", re.I)
@@ -41,7 +41,7 @@ def read_page(url: str, answer: Answer) -> Reading:
         root = cast(HtmlElement, lxml.html.document_fromstring(text, lxml.html.HTMLParser(encoding="utf-8")))
     except ParserError:
         return Reading(lack=Lack.TEXT)
-    _open_body(root)
+    open_body(root)
     base, orders = _joined(url, root.xpath("string(//base/@href)")), _orders(root, answer)
     for refresh in root.xpath("//meta[@http-equiv][not(ancestor::noscript)]"):
         if target := re.match(r"\s*\d\s*;\s*url\s*=\s*['\"]?([^'\"]+)", refresh.get("content", ""), re.I):
@@ -65,14 +65,6 @@ def read_page(url: str, answer: Answer) -> Reading:
         return Reading(links, Lack.TEXT)
     title = " ".join((part.xpath("string(.//h1)") or root.findtext("head/title") or "").split())
     return Reading(links, None, title, words_of(part), _as_file(root, part, title, url, base))
-
-
-def _open_body(root: HtmlElement) -> None:
-    """A page may omit `<body>`. The parser then takes `<main>` and other newer elements for part of the head."""
-    if strays := [child for child in root.xpath("head/*") if child.tag not in _OF_THE_HEAD]:
-        if (body := root.find("body")) is None:
-            root.append(body := tags.BODY())
-        body[:0] = strays
 
 
 def _decoded(answer: Answer) -> str:

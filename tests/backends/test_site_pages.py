@@ -4,6 +4,7 @@ import httpx
 import lxml.html
 import pytest
 
+from backends.knowledge.markup import read_html
 from backends.knowledge.reading import read
 from backends.site.fetching import Answer
 from backends.site.mirror import Mirror
@@ -76,7 +77,8 @@ def test_what_opens_at_a_click_is_kept_with_its_name():
 
 
 def test_a_page_may_omit_its_body_tag():
-    assert PROSE in reading(f"<!doctype html><title>A</title><main><h1>A</h1><p>{PROSE}</p></main>").words
+    page = f"<!doctype html><title>A</title><section><h1>A</h1><p>{PROSE}</p></section>"
+    assert PROSE in reading(page).words and read_html(page).blocks[-1].text == PROSE
 
 
 def test_text_that_the_pages_own_style_hides_is_left_out():
