@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s")
+ROW = re.compile(r" \| [^|:.]{1,60}: ")  # in a table's row, as it is written out
 RELATIVE = "\ufdd0"  # no text has this character; it encloses a link until the article's own address is known
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60]+")  # Chinese and Japanese

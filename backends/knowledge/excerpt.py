@@ -3,6 +3,7 @@
 import re
 
 from backends.encoders import inference as encoders
+from backends.knowledge.blocks import ROW
 from backends.knowledge.passages import Passage
 from backends.knowledge.ranking import Match
 from backends.knowledge.sections import Section, sections_of
@@ -54,8 +55,8 @@ def _with_the_row(question: str, sections: list[Section]) -> list[Section]:
         terms = set(terms_of(row.partition(" | ")[0].rpartition(": ")[2]).tolist())
         return bool(terms) and terms <= asked
 
-    tables = [section for section in sections if " | " in section.text]
-    named = [table for table in tables if any(is_named(row) for row in table.text.splitlines() if " | " in row)]
+    tables = [section for section in sections if ROW.search(section.text)]
+    named = [table for table in tables if any(is_named(row) for row in table.text.splitlines() if ROW.search(row))]
     return named if len(tables) > 1 else []
 
 

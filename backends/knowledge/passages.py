@@ -3,6 +3,7 @@
 import math
 import re
 import textwrap
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -46,22 +47,23 @@ def _texts(section: list[Block]) -> list[str]:
     """A long table is cut into a few rows at a time, since one row among many is not found."""
     texts: list[str] = []
     prose: list[str] = []
+    rows = {block.text for block in section if block.is_row}
     for is_table, blocks in groupby(section, lambda block: block.is_row):
         lines = [block.text for block in blocks]
         if is_table and sum(map(len, lines)) > MAX_CHARACTERS:
-            texts += [*_pack("\n".join(prose)), *_pack("\n".join(lines), _ROWS_CHARACTERS)]
+            texts += [*_pack("\n".join(prose), rows), *_pack("\n".join(lines), rows, _ROWS_CHARACTERS)]
             prose = []
         else:
             prose += lines
-    return texts + _pack("\n".join(prose))
+    return texts + _pack("\n".join(prose), rows)
 
 
-def pieces(text: str) -> list[str]:
+def pieces(text: str, rows: Collection[str] = ()) -> list[str]:
     """Sentences and steps. Each begins with any space or line break that joins it to the one before."""
     found = []
     for line in _GLUED_LABEL.sub(r"\g<0> ", text).splitlines():
         # A step or a row stays whole, and an article begins no sentence in lower case.
-        is_whole = " | " in line or (ITEM.match(line) and len(line) < MAX_CHARACTERS / 2)
+        is_whole = line in rows or (ITEM.match(line) and len(line) < MAX_CHARACTERS / 2)
         starts = [] if is_whole else sentence_starts(line)[1:]
         starts = [at for at in starts if not line.startswith(tuple("」』）”"), at)]
         cuts = [0, *(at for at in starts if not line[at : at + 2].lstrip()[:1].islower()), len(line)]
@@ -80,13 +82,13 @@ def _fitted(sentence: str) -> list[str]:
     return [sentence] if fits else textwrap.wrap(sentence, MAX_CHARACTERS - 1, break_on_hyphens=False)
 
 
-def _pack(text: str, usual: int = MAX_CHARACTERS - 50) -> list[str]:
+def _pack(text: str, rows: Collection[str] = (), usual: int = MAX_CHARACTERS - 50) -> list[str]:
     """Passages of about even length, so that none is a stub."""
     if not text:
         return []
     target = len(text) / math.ceil(len(text) / usual)
     texts = [""]
-    for sentence in pieces(text):
+    for sentence in pieces(text, rows):
         if texts[-1] and (len(texts[-1]) + len(sentence) > MAX_CHARACTERS or len(texts[-1]) >= target):
             texts.append("")
         texts[-1] += sentence

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from backends.knowledge.blocks import ITEM
+from backends.knowledge.blocks import ITEM, ROW
 from basics.sentences import sentence_starts
 
 NUMBER = re.compile(r"(\d{1,2})[.)] ")
@@ -55,7 +55,7 @@ def mend_end(texts: list[str]) -> bool:
     cut = sentence_starts(texts[-1])[-1]
     if (
         not cut
-        or " | " in texts[-1]
+        or ROW.search(texts[-1])
         or not texts[-1][-1].isalpha()
         or "\u0e00" <= texts[-1][-1] <= "\u0eff"  # Thai and Lao have no full stop
         or re.search(r"[/\\@]", texts[-1][cut:])

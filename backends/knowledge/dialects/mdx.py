@@ -12,6 +12,7 @@ from backends.knowledge.dialects.components import Shown, placed, shown
 from backends.knowledge.dialects.masking import mask, unmask
 from backends.knowledge.dialects.page import Page
 from backends.knowledge.front_matter import Fields, dig, words
+from backends.knowledge.generators.docusaurus import Docusaurus
 from backends.knowledge.generators.site import MARKDOWN
 from backends.knowledge.javascript import STRING, closing, literal
 
@@ -124,6 +125,9 @@ class Mdx:
             return None
         given, end, is_empty = tag
         is_html = name in HTML_TAGS or (name.isupper() and name.lower() in HTML_TAGS)
+        is_mdx = self._file.suffix == ".mdx" or isinstance(self._page.site, Docusaurus)
+        if not (is_html or is_mdx or name[:1].isupper() or name in self._names):
+            return None  # in plain Markdown, this is pasted XML
         if found[0].startswith("</"):
             return None if is_html else ("", end)
         if name == "head":
