@@ -5,7 +5,7 @@ import re
 from judgement.answering.names import first_name
 from judgement.answering.voice import Texts, Voice
 
-_NAME = re.compile(r"(?:,? )?\{name\}")
+_NAME = re.compile(r"(?:,?\s)?\{name\}")
 _IN_ENGLISH = ("Hello {name},", "Hi {name},", "Dear {name},")
 
 

@@ -15,8 +15,10 @@ from desk.frames import frame_for
 from graph.nodes import classifying
 from judgement.answering.voice import shipped
 from mail.reading.parse import parse_mail
-from tests.support.basics import QUESTION, make_mail, text_of
+from tests.support.basics import BUG, QUESTION, make_mail, text_of
 from worker.lines import Lines
+from worker.setup.bugs import open_bugs
+from worker.upkeep.fixed_notices import settle_notices, waiting_notices
 
 GERMAN = "Öffnen Sie die Berichte und klicken Sie dann auf die Schaltfläche für den Export."
 EXPORT = "export-bookings.md"
@@ -118,3 +120,21 @@ def test_each_language_earns_for_itself_and_a_wrong_reply_withdraws_all(ask, off
     assert ask("de").status == "sent"
     note("wrong", 1, EXPORT)
     assert set(states().values()) == {"withdrawn"}
+
+
+@pytest.mark.parametrize(
+    ("own", "said"),
+    [
+        ({}, "Das von Ihnen gemeldete Problem, BUG-1, ist jetzt behoben."),
+        ({"fixed_notice": "We have now fixed the problem with {ticket}."}, "Die folgende Antwort ist auf Englisch."),
+    ],
+)
+def test_a_reporter_is_thanked_and_told_of_the_fix_in_their_language(office, monkeypatch, own, said):
+    office.restart(languages="de", **own)
+    monkeypatch.setattr(classifying, "_language", lambda *_: "de")
+    draft = office.handle(make_mail(BUG)).draft
+    assert shipped("de")["bug_acknowledgement"] in draft and "Ihre Meldung hat die Nummer BUG-1." in draft
+    (ledger := open_bugs(office.settings, office.redis)).close("BUG-1", "fixed")
+    settle_notices(ledger, office.store, office.settings)
+    (notice,) = waiting_notices(office.store)
+    assert (notice.language, notice.draft.split("\n\n")[1]) == ("de", said)

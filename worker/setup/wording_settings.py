@@ -96,4 +96,4 @@ def _checked_text(code: str, name: str, text: Any) -> str:
         raise ValueError(f"{where} has {unknown}, which nothing fills in. It may have {''.join(known) or 'none'}")
     if text and name in _NEEDS_ITS_PLACEHOLDER and known[0] not in text:
         raise ValueError(f"{where} must have {known[0]} in it")
-    return text
+    return str(text)
