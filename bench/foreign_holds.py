@@ -1,7 +1,7 @@
 """Holds, urgency and intent on mail in other languages: python -m bench.foreign_holds [SHARED] [--errors]
 
 Every language is listed, so the `language` hold does not help. The mails in bench/data/foreign_mail.jsonl are
-model-written and model-labelled, and never trained on. Thresholds were set on its part "tuning" alone.
+model-written and model-labelled, and never trained on. Thresholds were set on its "tuning" parts alone.
 SHARED is the folder that has real-mail/.
 """
 
@@ -73,8 +73,8 @@ def main() -> None:
     for shared in (Path(given) / "real-mail" for given in sys.argv[1:] if given != "--errors"):
         history = [row for row in read(shared / "history.jsonl") if row["language"] != "en"]
         history = [row for row in history if written_in(row["subject"], row["body"])]
-        # Thresholds were set on the first third of the history. None of these rows is labelled as routine or not.
-        for title, rows in (("other-languages", read(shared / "other-languages.jsonl")), ("history", history[1::3])):
+        # Thresholds were set on a third of the history. None of these rows is labelled as routine or not.
+        for title, rows in (("other-languages", read(shared / "other-languages.jsonl")), ("history", history)):
             judged, times = [], []
             for row in rows:
                 start = time.process_time()

@@ -16,7 +16,7 @@ from basics.text import clean, one_line
 from cases.holds import Hold, explain
 from cases.model import FIRST_MAILBOX, UNANSWERED, Case, Reply, Request, now
 from desk.attaching import numbered_attachments
-from desk.views import customer_fields, earlier_drafts, snooze_end
+from desk.views import customer_fields, earlier_drafts, language, snooze_end
 
 _STYLES = {
     "critical": "bold red",
@@ -91,6 +91,7 @@ def print_cases(cases: list[Case], *, with_mailbox: bool = False) -> None:
 def print_case(case: Case, *, audit: bool = True) -> None:
     labels = [case.status, case.intent, case.urgency, case.ticket, f"revision {case.revision}"]
     labels += [f"mailbox {case.mailbox}"] if case.mailbox != FIRST_MAILBOX else []
+    labels += [f"language {code}"] if (code := language(case)) != "en" else []
     labels += [f"assigned to {case.assignee}"] if case.assignee else []
     if case.snoozed_until:
         labels.append(f"snoozed until {_local(end) if (end := snooze_end(case)) else 'the customer writes'}")

@@ -20,6 +20,7 @@ _ONE_TOKEN = 3  # with the marks for start and end
 _ENDS = ".!?。।؟"
 _WORD, _NUMBER = re.compile(r"(?<![\w./@-])[^\W\d_]{2,}(?![\w/@-]|\.\w)"), re.compile(r"[\d\W]+")
 _SENTENCE_WORDS, _PARAGRAPH_WORDS = 4, 12
+_CODE = re.compile(r"[\\/_=<>{}\[\]$@]|\w[.:]\w")
 _POSTSCRIPT = re.compile(r"p\.? ?s\b", re.I)
 _TAKEN_FOR = {"ms": "id", "id": "ms", "no": "nb"}  # even whole mails cannot be told apart
 # A paragraph in one of these is easily taken for another.
@@ -40,7 +41,7 @@ def _written_in(subject: str, body: str) -> str | None:
     prose = " ".join(blocks)
     if code is None and has_english_grammar(prose) and not _is_in_another_script(prose):
         return None
-    english = [block for block in paragraphs(tidy(body)) if detect_language(block) == "en" or _is_english(block)]
+    english = [block for block in paragraphs(tidy(body)) if _is_english_block(block)]
     if english and (2 * len(" ".join(english)) > len(prose) or not says_something_foreign(whole)):
         return None  # the rest is a quotation or a signature
     return code or _undetected(prose, whole)
@@ -79,6 +80,8 @@ def _language_of_piece(text: str) -> str | None:
     known = _english_words(plain)
     if len(plain.split()) < _SENTENCE_WORDS or known.count(False) < max(2, _STRANGE_FROM * len(known)):
         return None
+    if _CODE.search(text):
+        return None
     guess = best_guess(plain)
     return guess and (guess if guess in LANGUAGES else UNKNOWN)
 
@@ -102,7 +105,7 @@ def is_accepted(code: str, listed: Collection[str]) -> bool:
 
 def says_something_foreign(body: str) -> bool:
     """In an English mail. A name, an address, or a motto or footer under the sign-off is no reason to load more."""
-    signed = worded = unfinished = False
+    signed = worded = unfinished = after_english = False
     for block in paragraphs(tidy(body)):
         signed = (signed or (worded and signs_off(block))) and not _POSTSCRIPT.match(block)
         worded |= word_count(block) >= _SENTENCE_WORDS
@@ -112,9 +115,10 @@ def says_something_foreign(body: str) -> bool:
         if unfinished and block[-1] in _ENDS and _is_english(block):
             return True
         for text in filter(_is_foreign_prose, sentences(block)):
-            if text[-1] in _ENDS or word_count(text) >= 2 * _PARAGRAPH_WORDS:
+            if not after_english or text[-1] in _ENDS or word_count(text) >= 2 * _PARAGRAPH_WORDS:
                 return True
             unfinished = True
+        after_english = after_english or has_english_grammar(block) or _is_english_block(block)
     return False
 
 
@@ -128,6 +132,10 @@ def _english_words(text: str) -> list[bool]:
     """Whether each is in the English encoder's vocabulary, which has some 20,000 whole words."""
     words = _WORD.findall(text[:_GLANCE].lower())
     return [word.isascii() and len(load(EMBEDDER).tokens(word, None, 8)[0]) == _ONE_TOKEN for word in words]
+
+
+def _is_english_block(block: str) -> bool:
+    return detect_language(block) == "en" or _is_english(block)
 
 
 def _is_english(text: str) -> bool:

@@ -38,6 +38,11 @@ def test_the_language_of_a_few_words(text, code):
     assert written_in("", text) == code
 
 
+def test_foreign_words_above_an_english_error_are_no_signature():
+    body = "me robaron la cuenta y cambiaron el correo y la clave\n\nError: your password is not correct"
+    assert "security" in find_sensitive("", body)
+
+
 def test_a_long_sentence_without_spaces_is_cut_and_nothing_is_left_out():
     sentence = "".join(chr(0x4E00 + number) for number in range(200))
     pieces = list(pieces_of(sentence))
