@@ -38,9 +38,9 @@ def may_have_relatives(families: list[Family], languages: list[str]) -> bool:
     return any(one.isdisjoint(other) for one in kinds for other in kinds)
 
 
-def joined_by_meaning(families: list[Family], languages: list[str], firsts: list[Vectors]) -> list[Family]:
+def joined_by_meaning(shelf: Shelf, families: list[Family], firsts: list[Vectors]) -> list[Family]:
     """Two are one where each is the other's closest in its language. `firsts`: the passages of each one's first."""
-    centres = centres_of(firsts)
+    centres, languages = centres_of(firsts), languages_on(shelf)
     spoken = np.array([languages[family[0]] for family in families])
     rows = {language: np.flatnonzero(spoken == language) for language in sorted(set(spoken))}
     pairs = []
@@ -54,7 +54,8 @@ def joined_by_meaning(families: list[Family], languages: list[str], firsts: list
         one, other = (leader[row] for row in pair)
         shorter, longer = sorted(len(firsts[row]) for row in pair)
         alike = longer <= _LENGTHS * shorter and cosine >= np.interp(shorter, _PASSAGES, _TRANSLATES)
-        if alike and {languages[p] for p in joined[one]}.isdisjoint(languages[p] for p in joined[other]):
+        namesakes = len({shelf.names[families[row][0]].rpartition("/")[2] for row in pair}) == 1
+        if (alike or namesakes) and {languages[p] for p in joined[one]}.isdisjoint(languages[p] for p in joined[other]):
             joined[one] = joined[one] + joined.pop(other)
             leader = [one if row == other else row for row in leader]
     return list(joined.values())

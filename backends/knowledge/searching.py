@@ -111,7 +111,7 @@ class Searcher:
         families = [family for group in groups if group not in unsure for family in group]
         for group in unsure:
             firsts = [self._vectors.of(family[0]) for family in group]
-            families += editions.joined_by_meaning(group, self._languages, firsts)
+            families += editions.joined_by_meaning(shelf, group, firsts)
         return families
 
     def _require(self, jobs: list[Job], voters: Voters | None) -> None:
@@ -123,7 +123,8 @@ class Searcher:
     ) -> Shelf:
         """Languages without articles of their own share one."""
         key = (english, self._families is None, *shown)
-        self._editions[key] = self._editions.pop(key, None) or editions.edition(shelf, shown, vectors_of)
+        known = self._editions.pop(key, None)  # so that the one last used is the last to go
+        self._editions[key] = known or editions.edition(shelf, shown, vectors_of)
         if len(self._editions) > _KEPT_EDITIONS:
             del self._editions[next(iter(self._editions))]
         return self._editions[key]

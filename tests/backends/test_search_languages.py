@@ -78,9 +78,10 @@ def test_a_question_in_any_language_finds_its_article_in_any(docs, base, asked_i
     assert {source.language for found in results for source in found.sources} == {written}
 
 
-@pytest.mark.parametrize("prefix", ["de-", "hilfe-"])
+@pytest.mark.parametrize("prefix", ["de-", "hilfe/"])
 def test_each_customer_gets_their_own_language_and_a_translation_is_no_rival(docs, base, prefix):
     before = base.search(ENGLISH)
+    (docs / "hilfe").mkdir()
     write_articles(docs, GERMAN, prefix)
     after, german = base.search(ENGLISH), base.search(IN_GERMAN)
     assert (names(after), after.confidence) == (names(before), pytest.approx(before.confidence))
@@ -90,6 +91,19 @@ def test_each_customer_gets_their_own_language_and_a_translation_is_no_rival(doc
     assert names(base.search("Passwort vergessen"))[0] == prefix + PASSWORD
     assert names(base.search(IN_GERMAN, only=PASSWORD)) == [PASSWORD]
     assert names(base.search(ENGLISH, only=prefix + PASSWORD)) == [prefix + PASSWORD]
+
+
+def test_declared_translations_cost_english_mail_nothing_and_share_their_links(docs, tmp_path, multilingual):
+    (tmp_path / "docusaurus.config.js").write_text(
+        "export default {i18n: {defaultLocale: 'en', locales: ['en', 'de']}}"
+    )
+    write_articles(tmp_path / "i18n/de/docusaurus-plugin-content-docs/current", GERMAN)
+    base = KnowledgeBase(tmp_path, tmp_path / ".index", url="https://help.fernleaf.example")
+    found = base.search(ENGLISH)
+    assert names(found)[0] == f"docs/{PASSWORD}" and found.strong and multilingual == []
+    assert base.basis_of(f"See {found.sources[0].url}").articles == [f"docs/{PASSWORD}"]
+    assert names(base.search(IN_GERMAN))[0].endswith(f"/current/{PASSWORD}")
+    assert not any("Forgot password" in text for text in multilingual)
 
 
 def test_an_article_that_exists_in_one_language_only_is_found_from_the_other(docs, base):
