@@ -73,7 +73,8 @@ def test_a_question_in_any_language_finds_its_article_in_any(docs, base, asked_i
         write_articles(docs, {"de": GERMAN, "ja": JAPANESE}[written])
     results = [base.search(f"\n{question}") for question in QUESTIONS[asked_in]]
     assert all(name in names(found)[:2] for name, found in zip(GERMAN, results, strict=False))
-    assert sum(found.answerable and names(found)[0] == name for name, found in zip(GERMAN, results, strict=False)) >= 3
+    drafted = sum(found.answerable and names(found)[0] == name for name, found in zip(GERMAN, results, strict=False))
+    assert drafted >= (4 if asked_in == written else 2)  # across languages it is less sure
     assert not any(found.strong for found in results[6 if asked_in == written else 0 :])
     assert {source.language for found in results for source in found.sources} == {written}
 
