@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 OFFICIAL = "langgraph-checkpoint-redis"
 PLAIN = "plain"
+_TRIES = 4  # of processes that start together, one may be refused each index that another has just made
 
 
 def saver_name(redis: Redis, *, record: bool = True) -> str:
@@ -43,13 +44,15 @@ def open_saver(redis: Redis) -> "BaseCheckpointSaver[Any]":
 
 def _takes_its_indexes(redis: Redis) -> bool:
     """valkey-search answers to the same commands as RediSearch, but refuses the official saver's indexes."""
-    try:
-        _open_official(redis)
-    except Exception as error:  # the saver wraps Redis's errors in its own
-        if not caused_by(error, ResponseError) or caused_by(error, ReadOnlyError) or caused_by(error, OutOfMemoryError):
-            raise
-        return False
-    return True
+    for _ in range(_TRIES):
+        try:
+            _open_official(redis)
+            return True
+        except Exception as error:  # the saver wraps Redis's errors in its own
+            passing = caused_by(error, ReadOnlyError) or caused_by(error, OutOfMemoryError)
+            if passing or not caused_by(error, ResponseError):
+                raise
+    return False
 
 
 def _open_official(redis: Redis) -> "BaseCheckpointSaver[Any]":

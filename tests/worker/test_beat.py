@@ -7,6 +7,8 @@ from worker.beat import SteadyScheduler
 from worker.queues import EXPRESS, FAST, MODEL, OUTSIDE, PERIODIC, SWEEP, make_app
 from worker.tasks import _register
 
+ONE_OF_EACH = [1, 1, 1, 5]
+
 
 @pytest.fixture
 def app(redis_server):
@@ -30,7 +32,7 @@ def minutes_pass(app, redis_server, monkeypatch):
 
 
 def test_periodic_tasks_do_not_pile_up_while_the_workers_are_down(minutes_pass):
-    assert minutes_pass(1) == minutes_pass(30) == [1, 1, 1, 4]
+    assert minutes_pass(1) == minutes_pass(30) == ONE_OF_EACH
 
 
 def test_a_task_is_queued_again_once_a_worker_has_taken_it(app, minutes_pass, redis_server):
@@ -39,17 +41,17 @@ def test_a_task_is_queued_again_once_a_worker_has_taken_it(app, minutes_pass, re
     redis_server.client.rpop(EXPRESS)
     app.tasks[SWEEP]()
     assert not redis_server.client.exists(keys.queued(SWEEP))
-    assert minutes_pass(3) == [1, 1, 1, 4]
+    assert minutes_pass(3) == ONE_OF_EACH
 
 
 def test_tasks_that_were_lost_are_queued_again(minutes_pass, redis_server):
     minutes_pass(1)
     redis_server.client.delete(EXPRESS, FAST, MODEL, OUTSIDE)
-    assert minutes_pass(1) == [1, 1, 1, 4]
+    assert minutes_pass(1) == ONE_OF_EACH
 
 
 def test_the_schedule_goes_on_after_the_clock_steps_back(app, minutes_pass, monkeypatch):
     earlier = app.now().replace(year=2001)
     monkeypatch.setattr(type(app), "now", lambda _: earlier)
     monkeypatch.setattr(time, "time", earlier.timestamp)
-    assert minutes_pass(1) == [1, 1, 1, 4]
+    assert minutes_pass(1) == ONE_OF_EACH

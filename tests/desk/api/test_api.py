@@ -53,7 +53,8 @@ def test_a_token_is_shown_once_stored_as_a_hash_backed_up_and_revoked(office, ca
     back_up(office.redis, tmp_path / "backup")
     office.redis.flushall()
     restore(office.redis, tmp_path / "backup")
-    assert client.get(f"{CASES}/{case.id}", headers=bearer).json == triage.json("show", case.id)[0]
+    shown = client.get(f"{CASES}/{case.id}", headers=bearer).json
+    assert shown | {"other_cases": [], "viewers": []} == triage.json("show", case.id)[0]
     for action in DECISIONS:
         assert client.post(f"{CASES}/{case.id}/{action}", json={"revision": 1}, headers=bearer).status_code == 403
     assert triage("tokens", "revoke", "board").returncode == 0

@@ -5,7 +5,9 @@ import re
 import signal
 import subprocess
 import threading
+from contextlib import suppress
 
+import psutil
 import pytest
 import yaml
 
@@ -30,8 +32,17 @@ from worker.setup.settings_file import validated
 
 def part(daemon, name):
     return [
-        process for process in family(daemon) if name in [*" ".join(process.cmdline()).split()[-1:], process.name()]
+        process
+        for process in family(daemon)
+        if name in command_line(process).split()[-1:] or (alive(process) and process.name() == name)
     ]
+
+
+def command_line(process):
+    """Empty for one that has ended meanwhile, such as the indexer."""
+    with suppress(psutil.NoSuchProcess):
+        return " ".join(process.cmdline())
+    return ""
 
 
 def test_after_kill_9_of_any_part_or_all_the_daemon_goes_on_with_its_data(triage, account, smtp):
@@ -45,7 +56,7 @@ def test_after_kill_9_of_any_part_or_all_the_daemon_goes_on_with_its_data(triage
         config = redis.config_get("*")
     wanted = {"port": "0", "unixsocketperm": "600", "appendfsync": "always", "maxmemory-policy": "noeviction"}
     assert {name: config[name] for name in wanted} == wanted and config["appendonly"] == "yes"
-    assert not any(PASSWORD in " ".join(process.cmdline()) for process in family(daemon))
+    assert not any(PASSWORD in command_line(process) for process in family(daemon))
 
     for number, name in enumerate(["redis-server", "poller", "fast"], 1):
         kill_9(part(daemon, name) or pytest.fail(f"no {name} runs"))
