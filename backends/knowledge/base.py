@@ -118,6 +118,7 @@ class KnowledgeBase:
             article = load_article(self._folder, path, site)
             known[path] = State(article.problem, bool(article.passages), bool(article.url))
         known = {path: known[path] for path in listing.stamps}
+        known |= {path: State("", False, False) for path in listing.left_out}
         known |= {path: State(problem, False, False) for path, problem in listing.problems.items()}
         return {printable(path): state for path, state in sorted(known.items())}
 

@@ -1,6 +1,7 @@
 """What every format is read into: headings and paragraphs."""
 
 import re
+import textwrap
 import unicodedata
 from dataclasses import dataclass, field
 
@@ -34,12 +35,26 @@ class Document:
     about: str = ""  # its description and keywords: they are searched, and never quoted
 
 
+def _plain(text: str) -> str:
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", text)
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def tidy_code(text: str) -> str:
+    """No empty lines. Indentation stays, since YAML and Python mean something else without it."""
+    lines = (line.rstrip() for line in _plain(text).replace("\xa0", " ").splitlines())
+    return textwrap.dedent("\n".join(filter(None, lines)))
+
+
 def tidy(text: str, unwrap: bool = True) -> str:
     """Single spaces, no empty lines, and no line break where a sentence was only wrapped."""
-    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _INVISIBLE.sub("", text))
     lines: list[str] = []
     previous = ""
-    for raw in unicodedata.normalize("NFC", text).splitlines():
+    for raw in _plain(text).splitlines():
         line = re.sub(r"^[*•●▪◦] ", "- ", " ".join(raw.split()))
         if not (any(map(str.isalnum, line)) if unwrap else line):  # in code, a lone bracket counts
             continue

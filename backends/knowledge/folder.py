@@ -26,6 +26,7 @@ class Listing:
     plan: Plan
     stamps: dict[str, str] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)  # for their names alone, with no configuration to say so
 
 
 def scan(folder: Path) -> Listing:
@@ -57,14 +58,15 @@ def _of_site(folder: Path, plan: Plan) -> Listing:
 def _of_folder(folder: Path) -> Listing:
     listing = Listing(Plan(Site, folder))
     _scan(str(folder), "", listing, set(), lambda entry: False)
-    listing.plan = guessed(folder, listing.stamps)
+    listing.plan, is_sure = guessed(folder, listing.stamps)
     site = listing.plan.site()
     for path in [path for path in listing.stamps if "_" in path or listing.plan.generator is not Site]:
         steps = [step for step in path.split("/") if site.skips(step)]
-        steps += _NEWS.findall(path) if listing.plan.generator is not Site else []
+        steps += _NEWS.findall(path) if is_sure else []
         is_collection = steps in (["_posts"], ["_docs"])
         if steps and not is_collection and not (listing.plan.generator is Site and path.endswith((*HTML, ".pdf"))):
             del listing.stamps[path]
+            listing.left_out.append(path)
     return listing
 
 

@@ -5,7 +5,7 @@ import re
 import lxml.html
 from lxml.etree import ParserError, _Element
 
-from backends.knowledge.blocks import ITEM, RELATIVE, Block, Document, tidy
+from backends.knowledge.blocks import ITEM, RELATIVE, Block, Document, tidy, tidy_code
 from backends.knowledge.tables import rows_of
 
 _PANEL = 7  # the level of a tab's or a folded part's label: below every heading around it, and above those inside it
@@ -98,6 +98,8 @@ def _target(anchor: _Element) -> str:
         return f" ({link})"
     if link.startswith("mailto:"):
         return f" ({bare.partition('?')[0]})"
+    if link.startswith("tel:"):
+        return "" if any(map(str.isdecimal, words)) else f" ({link[4:]})"
     on_the_site = re.fullmatch(r"(?:source:|pathname:)?[^\s:#]*(?:#\S+)?", link)
     return f" ({RELATIVE}{link}{RELATIVE})" if on_the_site else ""
 
@@ -144,7 +146,7 @@ class _Walk:
         self._panels = 0
 
     def flush(self, level: int = 0, verbatim: bool = False, anchor: str = "") -> None:
-        if text := tidy("".join(self._pieces), unwrap=not verbatim):
+        if text := (tidy_code if verbatim else tidy)("".join(self._pieces)):
             if self._lead and not (level or verbatim or ITEM.match(text)):
                 text = f"{self.blocks.pop().text} {text}"
             self.blocks.append(Block(text.replace("\n", " ") if level else text, level, anchor))

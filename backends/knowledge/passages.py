@@ -7,11 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from backends.knowledge.blocks import ITEM, Block
+from backends.knowledge.blocks import ITEM, Block, indent_of
 from basics.sentences import sentence_starts
 
 MAX_CHARACTERS = 800
 _ROWS_CHARACTERS = 200
+_DEEPEST = 80  # of indentation in code
 _GLUED_LABEL = re.compile(r"(?<!\S)[A-Za-z][a-z]+:(?=[A-Z][a-z]*[ ,:])")  # "Note:You can", in an export
 _LINK = re.compile(r"[(\[]?https?://\S+")
 
@@ -67,7 +68,7 @@ def pieces(text: str, rows: Collection[str] = ()) -> list[str]:
         starts = [] if is_whole else sentence_starts(line)[1:]
         starts = [at for at in starts if not line.startswith(tuple("」』）”"), at)]
         cuts = [0, *(at for at in starts if not line[at : at + 2].lstrip()[:1].islower()), len(line)]
-        joint = "\n"
+        joint = "\n" + indent_of(line)[:_DEEPEST]
         for start, end in pairwise(cuts):
             for part in filter(None, _fitted(line[start:end].strip())):
                 found.append(joint + part)
@@ -92,4 +93,4 @@ def _pack(text: str, rows: Collection[str] = (), usual: int = MAX_CHARACTERS - 5
         if texts[-1] and (len(texts[-1]) + len(sentence) > MAX_CHARACTERS or len(texts[-1]) >= target):
             texts.append("")
         texts[-1] += sentence
-    return [text.strip() for text in texts]
+    return [text.lstrip("\n") if text.startswith("\n") else text.lstrip() for text in texts]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from backends.knowledge.blocks import ITEM, ROW
+from backends.knowledge.blocks import ITEM, ROW, indent_of
 from basics.sentences import sentence_starts
 
 NUMBER = re.compile(r"(\d{1,2})[.)] ")
@@ -41,12 +41,13 @@ def readable(texts: Sequence[str]) -> list[str]:
     announced = False
     mended = []
     for text in texts:
+        indent = indent_of(text)
         for remains, instead in _REMAINS:
             text = remains.sub(instead, text)
         if unlisted and announced:
             text = ("- " if ACTION.match(text.removeprefix("(Optional) ")) else "") + _RUN_IN_STEP.sub("\n- ", text)
         announced = announced or text.endswith(":")
-        mended.append(text.strip())
+        mended.append(indent + text.strip())
     return mended
 
 

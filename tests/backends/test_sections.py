@@ -77,7 +77,7 @@ def test_names_in_code_are_not_taken_for_glued_headings(sections):
         ("See [prices](../prices) or [this](#top).", "See prices (https://help.example/prices) or this."),
         ("Write to [us](mailto:hi@help.example).", "Write to us (hi@help.example)."),
         ("1. Open it.\n   1. Look.\n   2. Wait.\n2. Close it.", "1. Open it.\na) Look.\nb) Wait.\n2. Close it."),
-        ("Paste:\n\n```\n{\n  a: 1\n}\n```", "Paste:\n{\na: 1\n}"),
+        ("Paste:\n\n```\n{\n  a: 1\n}\n```", "Paste:\n{\n  a: 1\n}"),
     ],
 )
 def test_paths_links_and_numbers_survive(sections, written, shown):

@@ -24,9 +24,13 @@ _LONE_TAG = re.compile(r"</?(?:del|s|span|a)\b[^<>]*>\s*$", re.I)
 _ENDS_WITH_TAG = re.compile(rf"{_BLOCK_TAG}[^<>]*>\s*$", re.I)
 _VERBATIM = re.compile(r"<(?:pre|script|style|textarea|[!?])", re.I)
 # Emphasis and pictures that their author got wrong, as with a space before the closing stars.
-_FAILED = re.compile(r"!\[[^][]*\]\([^()]*\)|(?<![\w/*])\*\*(?!/)([^*]*[^\W\d][^*]*)\*\*")
+_FAILED = re.compile(
+    r"!\[[^][]*\]\([^()]*\)|(?<![\w/*])\*\*(?!/)([^*]*[^\W\d][^*]*)\*\*|\[([^][]+)\]\([^():]*\.mdx?(?:#[^()]*)?\)"
+)
 _NEW_BLOCK = re.compile(rf"{_BLOCK_TAG}|[-*+#] |\d+[.)] |##|```|\|", re.I)
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)(?:\s[^<>]*)?/?>")
+# Named in a sentence and never closed, these would swallow the rest of the page.
+_NAMED = re.compile(r"<(head|script|style|title|nav|footer|noscript|template|iframe|select|textarea|video|audio)>")
 # A drive or a folder, with single backslashes. Whoever doubles them knows Markdown, and is left to its rules.
 _IN_A_PATH = re.compile(r"(?:(?<!\w)[A-Za-z]:|%\w+%|(?<!\\)\\[^\W_][^\\\s]*(?: [^\\\s]+){0,3}|\\<[^<>\\]+>)$")
 _SHARE = re.compile(r"(?<![\w:%\\])\\\\[\w.-]+\\\w")
@@ -37,11 +41,12 @@ def render(text: str, anchor: Callable[[str], str] | None, indented_code: bool) 
     tokens = markdown.parse(text, notes := {})  # type: ignore[var-annotated]
     for opening, inline in pairwise(tokens):
         for part in inline.children or []:
-            part.content = _FAILED.sub(r"\1", part.content) if part.type == "text" else part.content
+            part.content = _FAILED.sub(r"\1\2", part.content) if part.type == "text" else part.content
         if anchor and opening.type == "heading_open" and '<a id="' not in inline.content:
             said = (part.content for part in inline.children or [] if part.type in ("text", "code_inline"))
             opening.attrSet("id", anchor("".join(said)))
     page = markdown.renderer.render(tokens, markdown.options, notes)
+    page = _NAMED.sub(lambda tag: tag[0] if f"</{tag[1]}" in page else html.escape(tag[0]), page)
     # "<your name>" is a placeholder to keep, not a tag to drop.
     return _TAG.sub(lambda tag: tag[0] if tag[1].lower() in HTML_TAGS else html.escape(tag[0]), page)
 

@@ -72,8 +72,9 @@ def shown(name: str, given: Fields, encloses: bool) -> Shown:
         return Shown(f"\n<p>{title}</p>\n", "\n") if title else Shown()
     if said.keys() & {"src", "id", "videoid"}:  # something embedded
         return Shown()
-    keys = said.get("keys", "").replace(", ", "+") or said.get("k", "")
-    value = said.get("children") or said.get("value") or said.get("mod", "")
+    pressed = [*said.get("mod", "").split(), said.get("k"), said.get("arrow") and f"{said['arrow']} arrow"]
+    keys = said.get("keys", "").replace(", ", "+") or "+".join(filter(None, pressed))
+    value = said.get("children") or said.get("value")
     return Shown(label or keys or value or (first if re.search("kbd|key|button|badge|label|ui|term", kind) else ""))
 
 
@@ -97,7 +98,7 @@ def _icon(name: str, said: dict[str, str]) -> str:
 def icon_words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
     spaced = re.sub(
-        r"\b(?:icons?|font ?awesome|material|octicons|mdi?|fa[srb]?|solid|regular|outlined?|\d+)\b", "", spaced
+        r"\b(?:icons?|font ?awesome|material|octicons|lucide|mdi?|fa[srb]?|solid|regular|outlined?|\d+)\b", "", spaced
     )
     return f"({' '.join(spaced.split())} icon)" if spaced.strip() and len(name) < 50 else ""
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from backends.knowledge.dialects.components import NOTICES, Shown, notice, panel, shown
 
-_FENCED = re.compile(r"([ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(?::{3,}|/{3,}(?= |$))[ \t]*\{?([\w.-]*)\}?[ |]*(.*?)\s*")
+_FENCED = re.compile(
+    r"([ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(?::{3,}|/{3,}(?= |$))[ \t]*\{?([\w.-]*)\}?(?::(?!:))?[ |]*(.*?)\s*"
+)
 _INDENTED = re.compile(
     r"""([ \t]*(?:(?:[-*+]|\d+[.)]) +)?)(!!!|\?\?\?\+?|===[!+]*) *(?=[A-Za-z"])([\w -]*?) *(?:["'](.*)["'])?\s*"""
 )
@@ -33,8 +35,8 @@ def _fenced(lines: list[str]) -> Iterator[str]:
         if has_options := has_options and bool(_OPTION.fullmatch(line)):
             continue
         if not (fence := _FENCED.fullmatch(line)) or (fence[3] and not fence[2]):
-            if opened and line.rstrip().endswith(" :::"):
-                yield from () if hidden else [line.rstrip(": ")]
+            if opened and re.search(r"[^:]:::\s*$", line):
+                yield from () if hidden else [line.rstrip().rstrip(": ")]
                 yield from _lines(opened.pop().after, "")
             elif not hidden:
                 yield line

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 
+from backends.knowledge.blocks import Unreadable
 from backends.knowledge.dialects.commonmark import render
 from backends.knowledge.dialects.components import icon_words, notice, placed
 from backends.knowledge.dialects.containers import read_containers
@@ -19,7 +20,15 @@ from backends.knowledge.generators.hugo import Hugo
 from backends.knowledge.generators.site import Site
 from backends.knowledge.generators.sphinx import Sphinx
 
-_LIQUID = re.compile(r"\{%.*?%\}|\{\{-? *(?:site|page)\.", re.S)
+# Conditions and loops that name nothing of the site are those of a product's own templates, which the page explains.
+_LIQUID = re.compile(
+    r"\{%-?+\s*+(?!(?:end)?(?:if|unless|for|case)\b|els|elif|when).*?%\}"
+    r"|\{[{%][^{}]*\b(?:(?:site|page|jekyll)\.|if false\b)",
+    re.S,
+)
+_MOST_UNCLOSED = 200
+_HEADING = re.compile(r"^[ \t]*#{2,6} +([^{}\n]*?)[ \t]*$", re.M)
+_ADDED = re.compile(r"<[A-Z][^<>]*/>|(?<![\w:/]):[a-z][\w+-]*:(?![\w/])")
 _NESTS = re.compile(r"^[ \t]*(?:</?[A-Za-z][\w.]*(?:\s*>\s*$|\s+[\w-]+=|$)|\{\{[<%])", re.M)
 _SNIPPET = re.compile(r"""-+8<-+ +["']([^"'\n]+)["']|\{! *(\S+?) *!\}|^[ \t]*:::\{include\} *(\S+)\n[ \t]*:::""", re.M)
 _SNIPPETS = re.compile(r"^([ \t]*)-+8<-+\n(.*?)\n[ \t]*-+8<-+$", re.M | re.S)
@@ -38,11 +47,13 @@ _EMOJI = re.compile(r"(?<![\w:/]):([a-z][\w+-]*):(?![\w/])")
 
 def markdown_to_html(text: str, page: Page) -> str:
     """What is indented is code, unless the page nests tags or its generator knows no such code."""
+    if text.count("{") - text.count("}") > _MOST_UNCLOSED:  # each would be followed to the end of the text
+        raise Unreadable(f"Over {_MOST_UNCLOSED} of its braces are never closed. Close them, or save it as .txt.")
     nests = isinstance(page.site, Docusaurus) or page.file.suffix == ".mdx" or bool(_NESTS.search(masked(text)))
     text = read_containers(_expanded(text, page, page.file, {}))
     text = _OWN_ID.sub(lambda own: f'{own[1]}<a id="{escape(own[2])}"></a>', text)
     text = _CALLOUT.sub(lambda callout: notice(callout[1]).before, text)
-    text = _EMOJI.sub(_emoji, _ATTRIBUTES.sub("", _LEFT_OUT.sub("", text)))
+    text = _EMOJI.sub(_emoji, _ATTRIBUTES.sub(_unless_in_a_sentence, _LEFT_OUT.sub("", text)))
     text = re.sub(r"(?<![\w+])\+\+(\w[\w+-]*)\+\+", lambda keys: keys[1].title(), text)
     text = re.sub(r"(?<![\w=^])(==|\^\^)(\w[^=^\n]*?\S)\1(?![\w=^])", r"\2", text)
     seen = Counter[str]()
@@ -90,7 +101,9 @@ def _expanded(text: str, page: Page, file: Path, props: Fields) -> str:
         return f'<a href="{escape(link)}">{escape(said)}</a>' if link else escape(said)
 
     text = read_shortcodes(masked(templated(text, page)), page, file)
-    if _LIQUID.search(text):
+    if isinstance(page.site, Docusaurus):
+        text = _HEADING.sub(lambda heading: _with_id(heading, page.site), text)
+    if not (isinstance(page.site, Docusaurus) and page.site.config_file) and _LIQUID.search(text):
         from backends.knowledge.dialects.templates import read_liquid
 
         text = read_liquid(text, page, {})
@@ -102,8 +115,22 @@ def _expanded(text: str, page: Page, file: Path, props: Fields) -> str:
     return _SNIPPET.sub(snippet, text)
 
 
+def _with_id(heading: re.Match[str], site: Site) -> str:
+    """Docusaurus names a heading before components and emoji add to it, and keeps the spaces around them."""
+    if not _ADDED.search(heading[1]):
+        return heading[0]
+    said = unescape(unmask(re.sub(r"<[^<>]*>|(?<=\])\([^()]*\)", "", heading[1])))
+    return f"{heading[0]} {{#{own}}}" if (own := site.anchor(said.replace(" ", "-"))) else heading[0]
+
+
+def _unless_in_a_sentence(braces: re.Match[str]) -> str:
+    """Attributes touch what they describe, or end its line or cell."""
+    before, after = braces.string[braces.start() - 1 : braces.start()], braces.string[braces.end() : braces.end() + 2]
+    return braces[0] if before == " " and braces[0][1] != ":" and re.match(r"[.,]| \w", after) else ""
+
+
 def _emoji(found: re.Match[str]) -> str:
     from rich.emoji import Emoji
 
-    is_icon = found[1].startswith(("material-", "fontawesome-", "octicons-", "simple-"))
+    is_icon = found[1].startswith(("material-", "fontawesome-", "octicons-", "lucide-", "simple-"))
     return icon_words(found[1]) if is_icon else Emoji.replace(found[0])

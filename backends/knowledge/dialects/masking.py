@@ -20,6 +20,7 @@ _COMMENTS = (
 _CODE_OR_COMMENT = re.compile(
     r"^(?P<indent>[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(?P<fence>`{3,}(?!`)|~{3,}(?!~))(?P<info>[^`\n]*)\n"
     r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z)"
+    r"|\\\{(?P<escaped_id>#[\w-]+)\\?\}(?=[ \t]*$)"
     r"|\\[`{<]"
     r"|(?<!`)(?P<ticks>`+)(?!`)(?:[^\n]|\n(?![ \t]*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"
     r"|\{/\* *(?P<id>#[\w-]+) *\*/\}(?=[ \t]*$)"
@@ -46,13 +47,13 @@ def masked(text: str) -> str:
 def _masked(found: re.Match[str]) -> str:
     if found["comment"]:
         return ""
-    if found["id"]:
-        return f"{{{found['id']}}}"
+    if own := found["id"] or found["escaped_id"]:
+        return f"{{{own}}}"
     if not found["fence"]:
         return mask(found[0])
     indent, info, code = found["indent"], found["info"].strip(), found["code"]
     name, _, argument = info.removeprefix("{").partition("}") if re.match(r"\{[\w:-]+\}", info) else ("", "", "")
-    if info == "mermaid" or name in _UNSEEN_DIRECTIVES:
+    if info.partition(" ")[0] == "mermaid" or name in _UNSEEN_DIRECTIVES:
         return ""
     if info == "mdx-code-block":
         return masked(code)

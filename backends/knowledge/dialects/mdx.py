@@ -20,7 +20,7 @@ Expand = Callable[[str, Path, Fields], str]
 
 HTML_TAGS = tags | {"kbd", "picture", "path", "g", "circle", "rect", "polygon", "line", "polyline", "use", "main"}
 _IMPORT = re.compile(
-    rf"(?:^|(?<=['\"];)) *import\s+(?:([\w$*,\s]*(?:\{{[^{{}}]*\}})?)\s*from\s*)?({STRING});?"
+    rf"(?:^|(?<=['\"];)) *import\s+(?:([\w$*,\s]*(?:\{{[^{{}}]*\}})?)\s*from\s*)?({STRING})(?: *;)?"
     r"(?:[ \t]*(?://.*)?$|(?= *import ))",
     re.M,
 )
@@ -30,7 +30,7 @@ _ATTRIBUTE = re.compile(r"""\s*(?:([\w:@.-]+)(?:\s*=\s*("[^"]*"|'[^']*'|(?=\{)|[
 _END = re.compile(r"\s*(/?)\s*>")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*(?:\??\.[\w$]+)*")
 _WRAPPED = re.compile(rf"(?:useBaseUrl|require)\(\s*({STRING})\s*\)(?:\.default)?")
-_COMPUTED = re.compile(r"<[A-Za-z>]|=>|&&|^[\w$.]+\(|^\s*//|^\s*$")
+_COMPUTED = re.compile(r"<[A-Za-z>]|=>|&&|^(?:new )?[\w$.]+\(|^\s*//|^\s*$")
 
 
 class Mdx:
@@ -40,8 +40,12 @@ class Mdx:
         self._page, self._file, self._expand = page, file, expand
         self._names: Fields = {"props": props, "frontMatter": page.fields, "siteConfig": page.site.config}
         self._partials: dict[str, Path | None] = {}
+        self._is_mdx = ".mdx" in (file.suffix, page.file.suffix) or isinstance(page.site, Docusaurus)
 
     def read(self, text: str) -> str:
+        self._is_mdx = self._is_mdx or bool(re.search(r"^import .* from ['\"][@.]", text, re.M))
+        if not self._is_mdx:  # what looks like JavaScript is an example
+            return self._content(text)
         text = _IMPORT.sub(self._import, text)
         while export := _EXPORT.search(text):
             end = _statement_end(text, export.end() - export[0].endswith("{"))
@@ -50,7 +54,7 @@ class Mdx:
         return self._content(text)
 
     def _import(self, found: re.Match[str]) -> str:
-        source = unmask(found[2])[1:-1]
+        source = unmask(found[2])[1:-1].replace("\\_", "_")  # as formatters write it
         for name in re.findall(r"[\w$]+", found[1] or ""):
             self._names[name] = None
             file = (
@@ -70,6 +74,8 @@ class Mdx:
         while found := _OPENING.search(text, at):
             read = self._expression(text, found.start()) if found[0] == "{" else self._element(text, found)
             html, end = read or (found[0], found.end())
+            if not html and text[found.start() - 1 : found.start()] == text[end : end + 1] in ("*", "_"):
+                html = "\u200b"  # emphasis around nothing would show its marks
             parts += [text[at : found.start()], html]
             at = end
         return "".join([*parts, text[at:]])
@@ -85,7 +91,11 @@ class Mdx:
 
     def _expression(self, text: str, start: int) -> tuple[str, int] | None:
         """Braces around anything that is not plainly JavaScript are text, as in "Hello {first name}"."""
-        if text[start - 1 : start] in ("{", "$") or text.startswith(("{{", "{%", "{#", "{:"), start):
+        if (
+            not self._is_mdx
+            or text[start - 1 : start] in ("{", "$")
+            or text.startswith(("{{", "{%", "{#", "{:"), start)
+        ):
             return None
         if not (end := closing(text, start)):
             return None
@@ -95,6 +105,8 @@ class Mdx:
         if is_declared or re.fullmatch(STRING, unmask(code).strip(), re.S):
             value = self._value(code)
             said = value if isinstance(value, str) else words(value)
+            if re.search(r"<(?:pre|code)\b[^<>]*>\s*$", text[max(start - 200, 0) : start]):
+                said = escape(said)
             return mask(said) if not is_declared else said, end
         return ("", end) if code and _COMPUTED.search(code) else None
 
@@ -124,14 +136,13 @@ class Mdx:
         if not (tag := self._attributes(text, found.end())):
             return None
         given, end, is_empty = tag
-        is_html = name in HTML_TAGS or (name.isupper() and name.lower() in HTML_TAGS)
-        is_mdx = self._file.suffix == ".mdx" or isinstance(self._page.site, Docusaurus)
-        if not (is_html or is_mdx or name[:1].isupper() or name in self._names):
+        is_html = name in HTML_TAGS or (name.isupper() and name.lower() in HTML_TAGS and name not in self._names)
+        if not (is_html or self._is_mdx or name[:1].isupper() or name in self._names):
             return None  # in plain Markdown, this is pasted XML
         if found[0].startswith("</"):
             return None if is_html else ("", end)
-        if name == "head":
-            return "", _enclosed(text, name, end)[1] or end
+        if name == "head" and (after := _enclosed(text, name, end)[1]):
+            return "", after
         if is_html:
             return _html(name, given, is_empty) if is_empty or "{" in text[found.end() : end] else text[
                 found.start() : end

@@ -1,6 +1,7 @@
 """The page being read, and the files of its site that it draws on."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -8,6 +9,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from backends.knowledge import front_matter
 from backends.knowledge.blocks import Unreadable
 from backends.knowledge.front_matter import Fields, words
+from backends.knowledge.generators.docusaurus import Docusaurus
 from backends.knowledge.generators.site import MARKDOWN, Site, normal
 
 _MOST_INCLUDES, _MOST_CHARACTERS = 300, 4_000_000
@@ -55,6 +57,7 @@ class Page:
     def absolute(self, link: str, own: str) -> str:
         """Empty for a link that leads nowhere. `own` is this page's address."""
         path, _, anchor = link.removeprefix(SOURCE).partition("#")
+        path = re.sub(r"(\.mdx?)/?(?:\?.*)?$", r"\1", path)
         if not path:
             return urljoin(own, link) if self.site.url else ""
         if link.startswith(SOURCE) or (path.lower().endswith((*MARKDOWN, ".rst")) and not path.startswith("//")):
@@ -63,6 +66,8 @@ class Page:
             return self.site.from_root("/" + path.removeprefix("pathname://").split("static/", 1)[-1].lstrip("/"))
         if self.site.url and own.startswith(self.site.home) and link.startswith("/") and not link.startswith("//"):
             return self.site.from_root(link)
+        if isinstance(self.site, Docusaurus) and self.site.has(normal(self.file.parent / unquote(path))):
+            return ""  # a file beside the page is published under a name that only the build knows
         return own and urljoin(own, link)
 
     def _address_of(self, name: str) -> str:

@@ -31,7 +31,7 @@ def read_shortcodes(text: str, page: Page, file: Path) -> str:
 
 def _enclosed(text: str, opening: re.Match[str]) -> tuple[str, int]:
     depth = 1
-    if not (opening[1] or opening[4]):
+    if not (opening[1] or opening[4]) and re.search(rf"/\s*{re.escape(opening[2])}", text):
         for found in _SHORTCODE.finditer(text, opening.end()):
             if found[2] == opening[2] and not found[4] and not (depth := depth + (-1 if found[1] else 1)):
                 return text[opening.end() : found.start()], found.end()

@@ -15,6 +15,8 @@ _RAW = re.compile(r"\{%-?\s*raw\s*-?%\}(.*?)\{%-?\s*endraw\s*-?%\}", re.S)
 _TAG = re.compile(r"\{%-?\s*([\w-]+)(.*?)-?%\}", re.S)
 _ARGUMENT = re.compile(r"""([\w-]+)\s*=\s*("(?:[^"\\]|\\.)*"|'[^']*'|[\w.-]+)""")
 _KEPT = re.compile(r"(?:end)?(?:if|unless|case|for|capture|comment)|else|elsif|when|assign|break|continue|cycle|liquid")
+_OUTPUT = re.compile(r"\{\{-?\s*([A-Za-z_][\w-]*)[^{}]*\}\}")
+_ASSIGNED = re.compile(r"\b(?:assign|capture|for)\s+([\w-]+)")
 _JINJA = {"elif": "elsif", "set": "assign"}
 
 
@@ -33,7 +35,15 @@ def _environment() -> Environment:
 
 
 def read_liquid(text: str, page: Page, variables: Fields) -> str:
-    return _environment().from_string(_standard(text, page, page.file)).render({**variables, "page": page.fields})
+    text = _standard(text, page, page.file)
+    if not (page.site.config_file and variables):  # it may be no template, and "{{ first_name }}" meant to be read
+        known = {*variables, "site", "page", "forloop", "content", *_ASSIGNED.findall(text)}
+        text = _OUTPUT.sub(lambda own: own[0] if own[1] in known or "include_" in own[1] else _literal(own[0]), text)
+    return _environment().from_string(text).render({**variables, "page": page.fields})
+
+
+def _literal(text: str) -> str:
+    return re.sub("[{}]", lambda brace: mask(brace[0]), text)
 
 
 def _standard(text: str, page: Page, file: Path) -> str:
@@ -55,7 +65,7 @@ def _standard(text: str, page: Page, file: Path) -> str:
         around = shown(name, given, encloses=(encloses := bool(re.search(rf"\{{%-?\s*end{name}\b", text))))
         return "{% comment %}" if around.hides and encloses else around.before
 
-    return _TAG.sub(replaced, _RAW.sub(lambda raw: re.sub("[{}]", lambda brace: mask(brace[0]), raw[1]), text))
+    return _TAG.sub(replaced, _RAW.sub(lambda raw: _literal(raw[1]), text))
 
 
 def _included(arguments: str, page: Page, file: Path) -> str:

@@ -89,14 +89,16 @@ def _plan(generator: type[Site], config: Path, folder: Path) -> Plan:
     return Plan(generator, site.root, config, tuple(site.needs.items()), tuple(dict.fromkeys(folders)))
 
 
-def guessed(folder: Path, stamps: dict[str, str]) -> Plan:
+def guessed(folder: Path, stamps: dict[str, str]) -> tuple[Plan, bool]:
+    """And whether enough pages show it to take its blog and changelog for news."""
     pages = sorted(path for path in stamps if path.endswith((*MARKDOWN, ".rst")))
     sample = pages[:: len(pages) // _SAMPLE + 1]
-    return Plan(_likeliest(folder, tuple((path, stamps[path]) for path in sample)), folder)
+    generator, is_sure = _likeliest(folder, tuple((path, stamps[path]) for path in sample))
+    return Plan(generator, folder), is_sure
 
 
 @lru_cache(maxsize=16)
-def _likeliest(folder: Path, sample: tuple[tuple[str, str], ...]) -> type[Site]:
+def _likeliest(folder: Path, sample: tuple[tuple[str, str], ...]) -> tuple[type[Site], bool]:
     votes = Counter[type[Site]]()
     for path, _ in sample:
         with suppress(OSError), (folder / path).open(encoding="utf-8-sig", errors="replace") as file:
@@ -104,5 +106,5 @@ def _likeliest(folder: Path, sample: tuple[tuple[str, str], ...]) -> type[Site]:
             votes.update(generator for generator, signs in _SIGNS.items() if re.search(signs, text, re.M))
         if any(os.access(folder / path.rpartition("/")[0] / f"_category_.{kind}", os.F_OK) for kind in ("json", "yml")):
             votes[Docusaurus] += 2
-    is_numbered = any(re.search(r"(?:^|/)\d\d?-[A-Za-z]", path) for path, _ in sample)  # only Docusaurus hides that
-    return max(votes, key=votes.__getitem__, default=Docusaurus if is_numbered else Site)
+    likeliest = max(votes, key=votes.__getitem__, default=Site)
+    return likeliest, votes[likeliest] >= max(2, len(sample) / 10)

@@ -95,6 +95,8 @@ class Site:
     def route(self, file: Path, fields: Fields) -> str | None:
         """The page's path below `home`."""
         path = self.within(file)
+        if type(self) is Site and path.suffix.lower() in MARKDOWN:  # numbers that only put the pages in order
+            path = PurePosixPath(re.sub(r"(?<![^/])\d\d?-(?=[A-Za-z])", "", str(path)))
         if path.stem.lower() in ("index", "readme") and path.suffix.lower() in (*MARKDOWN, *HTML):
             return f"{path.parent}/"
         return str(path.with_suffix("") if path.suffix.lower() in (*MARKDOWN, ".rst") else path)
