@@ -91,7 +91,7 @@ def _docs(settings: Settings, *, every_article: bool) -> str:
     said = f"{len(shown)} articles in {folder}; {unlinked} {'has' if unlinked == 1 else 'have'} no link"
     said += " (set docs_url)" if unlinked and not settings.docs_url else ""
     left_out = len(states) - len(shown)
-    return said + (f"; drafts, unlisted and empty pages left out: {left_out}" if left_out else "")
+    return said + (f"; drafts, partials (_name), unlisted and empty pages left out: {left_out}" if left_out else "")
 
 
 def _tracker(settings: Settings, redis: GetRedis) -> str:

@@ -13,4 +13,4 @@ def test_doctor_counts_the_articles_without_a_link(tmp_path, url, said):
     (docs / "b.md").write_text("Close it.")
     (docs / "c.md").write_text("---\ndraft: true\n---\nSoon.")
     report = _docs(Settings(home=tmp_path, docs=docs, docs_url=url), every_article=True)
-    assert report == f"2 articles in {docs}; {said}; drafts, unlisted and empty pages left out: 1"
+    assert report == f"2 articles in {docs}; {said}; drafts, partials (_name), unlisted and empty pages left out: 1"
