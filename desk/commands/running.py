@@ -50,7 +50,7 @@ def init(
     # Secrets have no options, because a command line is visible to everyone on the machine.
     given |= {"oauth_key_file": oauth_key_file, "oauth_tenant": oauth_tenant, "oauth_client_id": oauth_client_id}
     write_settings(settings_path(), given | {"provider": provider, "docs_url": docs_url}, force=force)
-    terminal.say(f"Wrote {settings_path()}. Look it over, then run `triage doctor` and `triage run`.")
+    terminal.say(f"Wrote {settings_path()}. Look it over, then run `triage pull`, `triage doctor` and `triage run`.")
 
 
 @app.command()

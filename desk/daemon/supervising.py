@@ -69,7 +69,7 @@ def _check_mailbox(settings: Settings, parts: Collection[Part]) -> None:
 
 def _alerting(settings: Settings, parts: Collection[Part]) -> bool:
     """Beside two parts, so that where they run apart, each reports the other's end."""
-    return bool(settings.alert_urls) and ("beat" in parts or "poller" in parts)
+    return settings.sends_alerts and ("beat" in parts or "poller" in parts)
 
 
 class Daemon(ExitStack):

@@ -12,6 +12,7 @@ from cases.storage.lessons import Lessons
 from cases.storage.reviewers import Reviewers
 from desk.answers import AnswerDesk
 from desk.autonomy_view import overview
+from desk.daemon.supervising import _alerting
 from desk.web.app import create_app
 from mail.transport.inbox import open_inbox
 from tests.desk.web.test_web import PASSWORD, log_in
@@ -124,6 +125,12 @@ def test_the_same_articles_are_loaded_once(brands, office):
     brands.change_oak(docs=office.values["docs"])
     first, oak = office.services.each_mailbox()
     assert (oak.docs, oak.classifier, oak.model) == (first.docs, first.classifier, first.model)
+
+
+def test_the_daemon_watches_for_alerts_if_only_a_further_mailbox_wants_them(brands, office):
+    assert not _alerting(office.settings, ["beat"])
+    brands.change_oak(alert_urls="json://127.0.0.1:9/")
+    assert _alerting(office.settings, ["beat"])
 
 
 def test_alerts_and_status_name_the_mailbox_and_go_to_its_own_channel(brands, office):
