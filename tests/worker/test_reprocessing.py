@@ -164,9 +164,9 @@ def test_a_step_waits_for_live_mail_even_if_it_comes_midway(office, ollama, monk
     services, asked = Services(office.settings, office.redis), len(ollama.requests)
     search = services.docs.search
 
-    def search_as_live_mail_arrives(query):
+    def search_as_live_mail_arrives(*given):
         office.store.update(live.id, lambda case: setattr(case, "model_wait_since", time.time()))
-        return search(query)
+        return search(*given)
 
     monkeypatch.setattr(services.docs, "search", search_as_live_mail_arrives)
     steps = Reprocessor(services, office.redis, office.waker)
