@@ -5,11 +5,13 @@ import numpy as np
 from judgement import multilingual
 from judgement.holds import foreign_meaning
 from judgement.intent.foreign import shipped_texts
+from judgement.requests import foreign as requests
 from judgement.said.no_request import foreign_examples
 
 
 def texts() -> list[str]:
-    return list(dict.fromkeys([*foreign_meaning.examples(), *shipped_texts(), *foreign_examples()]))
+    taught = [*foreign_meaning.examples(), *shipped_texts(), *foreign_examples(), *requests.foreign_examples()]
+    return list(dict.fromkeys(taught))
 
 
 if __name__ == "__main__":

@@ -128,11 +128,11 @@ class KnowledgeBase:
             stamps = scan(self._folder).stamps
             self._use(lambda database: self._index.update(database, stamps, progress))
 
-    def search(self, query: str, only: str = "") -> Found:
-        """With `only`, a reviewer has said which article answers."""
+    def search(self, query: str, only: str = "", language: str = "") -> Found:
+        """With `only`, a reviewer has said which article answers. Without the query's `language`, it is guessed."""
         if self._folder is None and not self._saved.current():
             return Found([], False, False)
-        asked, behind = parse_with_language(query), self._follows_edits and self.notice_edits()
+        asked, behind = parse_with_language(query, language), self._follows_edits and self.notice_edits()
         matches = self._searcher.matches(self._on_shelf, asked, self.voters, only)
         versions = {m.name: fingerprint(m.article, m.saved.text if m.saved else None) for m in matches[:_SOURCES]}
         if behind and matches and self.changed({matches[0].name: versions[matches[0].name]}):

@@ -7,7 +7,7 @@ competes with its rivals, and with the chance that none answers. `bench/real_mai
 import math
 from typing import NamedTuple
 
-from backends.knowledge.actions import covers_action
+from backends.knowledge.actions import covers_action, covers_action_abroad
 from backends.knowledge.ranking import Match
 
 NEAR = 0.3  # other words might find it
@@ -61,7 +61,9 @@ def confidence(matches: list[Match]) -> float:
         backing = confidence(articles) if articles and articles[0].place in best.allies else 0
         share = min(share, max(backing, SURE - 0.01))
     text = " ".join([best.article.title, *(f"{passage.heading} {passage.text}" for passage in best.article.passages)])
-    return share if not best.in_english or covers_action(best.question, text) else share * _OTHER_ACTION
+    if not best.in_english:  # that check is coarser, so a person still gets the draft
+        return share if covers_action_abroad(best.question, text, best.language) else min(share, SURE - 0.01)
+    return share if covers_action(best.question, text) else share * _OTHER_ACTION
 
 
 def _share(scale: _Scale, score: float, rivals: list[float], voted: float) -> float:

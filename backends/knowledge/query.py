@@ -25,6 +25,6 @@ def parse_query(text: str) -> Query:
     return Query(*said_and_asked(text), subject=said_and_asked(text.partition("\n")[0][:300])[0])
 
 
-def parse_with_language(text: str) -> Query:
+def parse_with_language(text: str, known: str = "") -> Query:
     subject, _, body = text.partition("\n")
-    return replace(parse_query(text), language=language_of([(subject[:300], body)]) or "")
+    return replace(parse_query(text), language=known or language_of([(subject[:300], body)]) or "")

@@ -16,6 +16,7 @@ from graph.context import Context
 from graph.nodes.classifying import message_of
 from graph.state import Request, RequestTask, State
 from judgement.answering import prompts
+from judgement.holds.foreign import written_in
 
 _SUGGESTIONS = 3
 _WAIT_FOR_THE_INDEX, _WAIT_FOR_NEW_ARTICLES = 900, 15  # seconds
@@ -36,11 +37,13 @@ def _wait_up_to(seconds: float, state: RequestTask, context: Context) -> None:
 
 def _search(state: RequestTask, runtime: Runtime[Context]) -> State:
     request = state["request"]
+    # As the holds saw it. By itself, the search would take English mail with a long foreign footer for foreign.
+    language = written_in(request["subject"], request["text"]) or "en"
     docs, text = runtime.context.docs, f"{request['subject']}\n{request['text']}"
-    found, chosen = docs.search(text), state.get("article") if request["number"] == 1 else ""
+    found, chosen = docs.search(text, "", language), state.get("article") if request["number"] == 1 else ""
     if found.behind and (chosen or not found.answerable):
         _wait_up_to(_WAIT_FOR_NEW_ARTICLES, state, runtime.context)
-    theirs = docs.search(text if text.strip() else chosen, only=chosen) if chosen else found
+    theirs = docs.search(text if text.strip() else chosen, chosen, language) if chosen else found
     holds = {}
     if chosen and not theirs.sources:
         holds[Hold.NO_SUCH_ARTICLE.value], chosen, theirs = f"It is {chosen[:200]}.", "", found
@@ -54,7 +57,7 @@ def _search(state: RequestTask, runtime: Runtime[Context]) -> State:
     if request["number"] > 1:
         return {"requests": [update]}
     # The reviewer's suggestions are for the mail as a whole, which may have been split wrongly.
-    whole = docs.search(state["whole"]) if state.get("whole") else found
+    whole = docs.search(state["whole"], "", language) if state.get("whole") else found
     suggestions = [source.model_dump() for source in whole.sources[:_SUGGESTIONS]]
     return {"requests": [update], "suggestions": suggestions, "confidence": round(whole.confidence, 3), "holds": holds}
 

@@ -16,6 +16,7 @@ _STRANGE_UP_TO = 0.15  # of an English text's words
 _STRANGE_FROM = 0.4  # of a foreign sentence's
 _FOREIGN_UP_TO = 0.5  # of a foreign text's words may be English ones too
 _STRANGE_WORDS = 6
+_NO_VOWEL, _NOISE_FROM = re.compile(r"[^aeiouy]{3,}"), 0.2  # of a text's words
 _ONE_TOKEN = 3  # with the marks for start and end
 _ENDS = ".!?。।؟"
 _WORD, _NUMBER = re.compile(r"(?<![\w./@-])[^\W\d_]{2,}(?![\w/@-]|\.\w)"), re.compile(r"[\d\W]+")
@@ -39,12 +40,21 @@ def _written_in(subject: str, body: str) -> str | None:
         return None
     blocks = [block for block in paragraphs(whole) if not is_names(block)]
     prose = " ".join(blocks)
+    if code is None and _is_noise(prose):
+        return None
     if code is None and has_english_grammar(prose) and not _is_in_another_script(prose):
         return None
     english = [block for block in paragraphs(tidy(body)) if _is_english_block(block)]
     if english and (2 * len(" ".join(english)) > len(prose) or not says_something_foreign(whole)):
         return None  # the rest is a quotation or a signature
     return code or _undetected(prose, whole)
+
+
+def _is_noise(prose: str) -> bool:
+    """A log, or keys struck at random. CLD2's best guess finds some language in each."""
+    words = _words(prose)
+    strange = {word for word, known in zip(words, _english_words(prose), strict=True) if not known}
+    return prose.isascii() and sum(map(bool, map(_NO_VOWEL.fullmatch, strange))) >= max(2, _NOISE_FROM * len(words))
 
 
 def _undetected(prose: str, whole: str) -> str | None:
@@ -130,8 +140,11 @@ def _is_foreign_prose(text: str) -> bool:
 
 def _english_words(text: str) -> list[bool]:
     """Whether each is in the English encoder's vocabulary, which has some 20,000 whole words."""
-    words = _WORD.findall(text[:_GLANCE].lower())
-    return [word.isascii() and len(load(EMBEDDER).tokens(word, None, 8)[0]) == _ONE_TOKEN for word in words]
+    return [word.isascii() and len(load(EMBEDDER).tokens(word, None, 8)[0]) == _ONE_TOKEN for word in _words(text)]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text[:_GLANCE].lower())
 
 
 def _is_english_block(block: str) -> bool:
@@ -140,9 +153,9 @@ def _is_english_block(block: str) -> bool:
 
 def _is_english(text: str) -> bool:
     """CLD2 errs on single sentences. Other languages share some short words with English, but hardly all of a text."""
-    known = _english_words(text) if has_english_grammar(text) and not _is_in_another_script(text) else []
-    strange = known.count(False)
-    return len(known) >= _SENTENCE_WORDS and strange <= max(1, _STRANGE_UP_TO * len(known))
+    known = [] if _is_in_another_script(text) else _english_words(text)
+    allowed = max(1, _STRANGE_UP_TO * len(known)) if has_english_grammar(text) else 0
+    return len(known) >= _SENTENCE_WORDS and known.count(False) <= allowed
 
 
 def _is_in_another_script(piece: str) -> bool:

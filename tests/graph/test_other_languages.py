@@ -1,8 +1,9 @@
+import shutil
 import threading
 
 import pytest
 
-from backends.encoders import files
+from backends.encoders import files, inference
 from backends.encoders.files import MULTILINGUAL
 from cases.errors import NeedsPerson
 from cases.holds import Hold
@@ -10,10 +11,12 @@ from cases.model import Case
 from cases.storage.examples import Examples
 from desk import views
 from desk.unlearning import call_needless
-from judgement import fetching, multilingual
+from embedded import sample
+from judgement import fetching
 from judgement.intent import Classifier, Example
 from mail.reading.parse import parse_mail
-from tests.support.basics import QUESTION, make_mail
+from tests.support.basics import QUESTION, make_mail, text_of
+from tests.support.translated import GERMAN, JAPANESE
 
 EXPORT = ("Buchungen exportieren", "Guten Tag,\n\nwie kann ich meine Buchungen als CSV-Datei exportieren?")
 TAKEOVER = ("助けてください", "誰かが私のアカウントに入り、パスワードを変更しました。ログインできません！")
@@ -25,6 +28,38 @@ def test_a_foreign_question_is_held_for_its_language_alone_until_that_is_listed(
     assert case.suggestions and not {"no_request", "maybe_bug", "unsure"} & case.holds.keys()
     office.restart(languages="German")
     assert "language" not in office.handle(make_mail(EXPORT, "b@x.example")).holds
+
+
+def test_with_translated_articles_only_what_one_of_them_fully_answers_goes_out(office, smtp, ollama, tmp_path):
+    docs = shutil.copytree(sample.DOCS, tmp_path / "docs")
+    for code, articles in (("de", GERMAN), ("ja", JAPANESE)):
+        (docs / code).mkdir()
+        for name, (title, text) in articles.items():
+            (docs / code / name).write_text(f"# {title}\n\n{text}\n")
+    office.restart(docs=docs, languages="de,ja")
+    mails = {
+        "routine": (EXPORT[0], f"{EXPORT[1]} Wir sind eine kleine Praxis in Köln.\n\nViele Grüße\nMaya"),
+        "japanese": ("パスワード", "パスワードを忘れました。再設定の方法を教えてください。"),
+        "opposite": ("Buchungen importieren", "Wie kann ich Buchungen aus einer Excel-Datei importieren?"),
+        "removal": ("Kollegen entfernen", "Wie kann ich einen Kollegen aus unserem Team entfernen?"),
+        "two": (EXPORT[0], f"{EXPORT[1]} Außerdem möchte ich unser Logo ändern."),
+        "two_japanese": (
+            "質問",
+            "予約をエクスポートする方法を教えてください。また、ロゴを変更するにはどうすればいいですか。",
+        ),
+        "unlisted": ("Boekingen exporteren", "Hoe kan ik mijn boekingen naar Excel exporteren?"),
+    }
+    cases = {name: office.handle(make_mail(mail, f"Maya <{name}@x.example>")) for name, mail in mails.items()}
+    assert {name: set(case.holds) for name, case in cases.items()} == {
+        **dict.fromkeys(("routine", "japanese"), frozenset()),
+        **dict.fromkeys(("opposite", "removal"), frozenset({"weak_match"})),
+        **dict.fromkeys(("two", "two_japanese"), frozenset({"complex"})),
+        "unlisted": {"language", "weak_match"},
+    }
+    german, japanese = map(text_of, smtp.mails)
+    assert german.startswith("Guten Tag Maya,") and GERMAN["export-bookings.md"][1] in german
+    assert JAPANESE["reset-password.md"][1] in japanese and ollama.requests == []
+    assert "Engels" in cases["unlisted"].draft and cases["unlisted"].suggestions[0].article == "export-bookings.md"
 
 
 def test_a_listed_language_does_not_cover_a_paragraph_in_another(office):
@@ -86,6 +121,26 @@ def test_a_needless_hold_is_unlearned_for_a_rewording_but_not_for_an_emergency(o
     assert "data_loss" not in again.holds and "security" in worse.holds
 
 
+@pytest.fixture
+def encoders_used(monkeypatch):
+    used, load = set(), inference.load
+    monkeypatch.setattr(inference, "load", lambda name: used.add(name) or load(name))
+    return used
+
+
+@pytest.mark.parametrize(
+    "mail",
+    [
+        ("test", "asdkjh askdjh qweoiu zxcmnb lkjasd poiqwe mnbzxc"),
+        ("logs", "Dec 12 10:01:02 srv kernel: usb usbcore xhci hcd nvme ata sda ext4 fsck"),
+        ("no sms", "no sms no email no reminder"),
+    ],
+)
+def test_noise_and_bare_keywords_need_no_other_encoder(office, encoders_used, mail):
+    case = office.handle(make_mail(mail))
+    assert "language" not in case.holds and MULTILINGUAL not in encoders_used
+
+
 @pytest.mark.parametrize(
     "signature",
     [
@@ -94,11 +149,9 @@ def test_a_needless_hold_is_unlearned_for_a_rewording_but_not_for_an_emergency(o
         "Иван Петров\nруководитель отдела продаж и маркетинга",
     ],
 )
-def test_english_mail_with_a_foreign_signature_needs_no_other_encoder(office, monkeypatch, signature):
-    asked = []
-    monkeypatch.setattr(multilingual, "embed", lambda texts, *_: asked.append(texts))
+def test_english_mail_with_a_foreign_signature_needs_no_other_encoder(office, encoders_used, signature):
     case = office.handle(make_mail((QUESTION[0], f"{QUESTION[1]}\n\n{signature}")))
-    assert (asked, case.language, case.intent) == ([], "en", "question")
+    assert (case.language, case.intent) == ("en", "question") and MULTILINGUAL not in encoders_used
 
 
 @pytest.fixture

@@ -80,10 +80,10 @@ def near_miss(monkeypatch, office):
     office.restart(rephrase_searches=2)
     search = KnowledgeBase.search
 
-    def searching(docs, query):
+    def searching(docs, query, *more):
         if "break" in query:
             raise Transient(Hold.DOCS_UNAVAILABLE, "The disk is gone.")
-        found = search(docs, query)
+        found = search(docs, query, *more)
         return Found(found.sources, False, False, True) if QUESTION[0] in query or "miss" in query else found
 
     monkeypatch.setattr(KnowledgeBase, "search", searching)
