@@ -9,8 +9,9 @@ demo: .venv/installed
 
 install: .venv/installed
 
+# In xdist's own order the files with few tests come last, and those are the slow ones.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -29,6 +30,6 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[dev]'
 	@$(BIN)/python -m compileall -q $(PACKAGES)
 	@touch $@ .venv/installed

@@ -5,6 +5,7 @@ import pytest
 from cases.errors import TriageError
 from cases.storage import keys
 from cases.storage.examples import Examples
+from cases.storage.format import FORMAT
 from graph.wiring import build_graph
 from tests.support.basics import both_savers
 from tests.support.stored_data import CUSTOMERS, FIXTURES, every_key, fixture_path, load
@@ -23,9 +24,13 @@ def holds_all_of(now, then):
     return now == then
 
 
+each_format = pytest.mark.parametrize("version", range(1, FORMAT + 1))
+
+
 @both_savers
-def test_data_of_format_1_opens_whole_and_resumes(office, redis_server, smtp, tmp_path):
-    fixture = json.loads(fixture_path(redis_server.modules, 1).read_text())
+@each_format
+def test_data_of_each_format_opens_whole_and_resumes(office, redis_server, smtp, tmp_path, version):
+    fixture = json.loads(fixture_path(redis_server.modules, version).read_text())
     office.redis.delete(keys.STEPS_DONE)
     load(office.redis, fixture["keys"])
     (tmp_path / "customers.csv").write_text(CUSTOMERS)
@@ -59,8 +64,9 @@ def test_data_of_format_1_opens_whole_and_resumes(office, redis_server, smtp, tm
 
 
 @both_savers
-def test_a_backup_of_format_1_opens_whole_and_resumes(office, smtp):
-    path = FIXTURES / "format-1.backup"
+@each_format
+def test_a_backup_of_each_format_opens_whole_and_resumes(office, smtp, version):
+    path = FIXTURES / f"format-{version}.backup"
     assert restore(office.redis, path) == Tally(cases=6, open_cases=4)
     office.redis.delete(keys.EXAMPLES_VERSION)
     office.restart()

@@ -90,7 +90,8 @@ def test_an_attached_mail_is_read_likewise():
 
 
 def test_a_forward_from_another_of_our_mailboxes_is_not_ignored_as_our_own():
-    assert read(sender="billing@brand.example").kind == "own" and not OURS.is_this_mailbox("billing@brand.example")
+    assert read(sender="billing@brand.example", To=NORA, Cc=ADDRESS).kind == "own"
+    assert "colleague" in read(sender="billing@brand.example").holds
     mail = read(("Fwd: Export", BLOCK), sender="billing@brand.example")
     assert (mail.kind, mail.reply_to, mail.copies) == ("human", NORA, [])
 

@@ -5,7 +5,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from mail.reading.parse import parse_mail
 from tests.support.basics import ADDRESS, BILLING, QUESTION, bounce_of, make_mail
+from worker.intake.storing import take_in
 
 YESTERDAY = date.today() - timedelta(1)
 FIRST = "<first@customer.example>"
@@ -60,11 +62,13 @@ def test_after_a_lost_store_only_the_unanswered_mail_is_answered(read, office, a
 
 
 def test_a_worker_that_is_quicker_than_the_poller_finds_the_reply_itself(odd, office, account, smtp):
-    office.handle(raw := make_mail(Message_ID=None))
+    first = office.handle(raw := make_mail(Message_ID=None))
     file_last_reply(account, smtp)
     office.redis.flushall()
     odd.names_only = True
-    case = office.handle(raw.replace(b"\r\n\r\n", b"\r\nX-Again: 1\r\n\r\n", 1))
+    again = parse_mail(raw := raw.replace(b"\r\n\r\n", b"\r\nX-Again: 1\r\n\r\n", 1), office.settings.ours)
+    again.arrived_at = first.mail.came_at  # as the poller has it from the server
+    case = office.settle(take_in(office.store, office.waker, again, raw))
     assert len(smtp.mails) == 1 and case.status in ("sent", "parked") and len(case.replies) == 1
 
 
