@@ -1,5 +1,6 @@
 """Errors, named for what should happen next. Adapters translate vendors' failures into these."""
 
+import math
 from typing import Self
 
 from cases.holds import Hold
@@ -38,6 +39,8 @@ class NeedsPerson(TriageError):
 
 class Transient(NeedsPerson):
     """A service failed in a way that may pass. It needs a person only once the retries are spent."""
+
+    worth_a_try_in = math.inf  # seconds, where that is known
 
 
 class TimedOut(Transient):

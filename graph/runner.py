@@ -185,7 +185,8 @@ class Runner:
             self._divert_to_review(seen, {error.hold.value: str(error)})
             return
 
-        self._sleep(seen, time.time() + min(max(failing_for, 3), _LONGEST_BACK_OFF), failure=str(error))
+        wait = max(min(failing_for, error.worth_a_try_in, _LONGEST_BACK_OFF), 3)
+        self._sleep(seen, time.time() + wait, failure=str(error))
 
     def _sleep(self, seen: Case, until: float, failure: str = "") -> None:
         def change(case: Case) -> None:

@@ -3,6 +3,7 @@
 import secrets
 import time
 from hashlib import sha256
+from typing import cast
 
 from redis import Redis
 
@@ -24,13 +25,17 @@ class BackOff:
         self._redis = redis
         self._name = sha256(f"{server.user}@{server}".encode()).hexdigest()[:16]
         self._waiting, self._trouble = keys.mail_server(self._name), keys.mail_server(f"{self._name}:trouble")
+        self._knew_of_trouble = False
 
     def require_turn(self, try_seconds: float) -> None:
         """Once a wait is over, one worker tries the server, and the others wait for what it finds."""
         reasons = texts(self._redis.lrange(self._trouble, -1, -1))
+        self._knew_of_trouble = bool(reasons)
         if reasons and not self._redis.set(self._waiting, "", nx=True, px=int(try_seconds * 1000)):
             # A failure, not a postponement: a reply that has waited too long must reach a person, with the reason.
-            raise TimedOut(Hold.SEND_FAILED, reasons[0])
+            error = TimedOut(Hold.SEND_FAILED, reasons[0])
+            error.worth_a_try_in = cast(int, self._redis.pttl(self._waiting)) / 1000
+            raise error
 
     def pace_login(self) -> None:
         limit = Limit(f"login:smtp:{self._name}", 60, LOGINS_A_MINUTE)
@@ -38,6 +43,8 @@ class BackOff:
             raise Postponed(time.time() + full[1])
 
     def begin(self, reason: str, waits: tuple[float, float]) -> None:
+        if waits == AFTER_SILENCE and not self._knew_of_trouble and self._redis.exists(self._waiting):
+            return  # another worker has met the same silence, which is no reason to wait twice as long
         pipe = self._redis.pipeline()
         pipe.rpush(self._trouble, reason)
         pipe.ltrim(self._trouble, -10, -1)
