@@ -13,7 +13,7 @@ from cases.storage.reviewers import Reviewers
 from desk.terminal import print_case
 from desk.web.app import create_app
 from mail.compose import compose_reply
-from mail.transport.back_off import LOGINS_A_MINUTE
+from mail.transport.back_off import AFTER_SILENCE, LOGINS_A_MINUTE, BackOff
 from mail.transport.outbox import OutcomeUnknown, SmtpOutbox, SmtpUnavailable
 from mail.transport.providers import ids_given
 from mail.transport.server import MailServer
@@ -233,3 +233,15 @@ def test_a_refused_customer_parks_the_case_and_no_copy_goes_out(office, smtp):
     smtp.at_rcpt = ["550 5.1.1 No such user"]
     case = reply_to_all(office)
     assert (case.status, case.replies, smtp.envelopes) == ("parked", [], []) and MAYA in case.holds["send_failed"]
+
+
+def test_one_silence_that_two_workers_meet_is_one_wait_and_others_learn_when_it_ends(redis_server):
+    server = MailServer.from_url("smtp://127.0.0.1:25", "smtp")
+    first, second, third = (BackOff(redis_server.client, server) for _ in range(3))
+    for worker in (first, second):
+        worker.require_turn(20)
+    for worker in (first, second):
+        worker.begin("It is silent.", AFTER_SILENCE)
+    with pytest.raises(TimedOut) as turned_away:
+        third.require_turn(20)
+    assert 0 < turned_away.value.worth_a_try_in <= AFTER_SILENCE[0]
