@@ -15,7 +15,7 @@ from cases.storage.limits import Limit, take_place
 from mail.transport.server import MailServer
 
 LOGINS_A_MINUTE = 20  # Gmail shuts an account out after some 80 quick ones
-AFTER_SILENCE = (10.0, 30.0)  # the first wait in seconds, and the longest that doubling leads to
+AFTER_SILENCE = (3.0, 30.0)  # the first wait in seconds, and the longest that doubling leads to
 AFTER_DEFERRED_LOGIN = (30.0, 300.0)
 _REMEMBERED_SECONDS = 900
 

@@ -88,7 +88,7 @@ class Settings(mail_login.LoginSettings, ModelSettings, DocsSettings, WordingSet
 
     redis_url: SecretStr = SecretStr("")
     fast_workers: int = Field(3, ge=1, le=64)
-    outside_workers: int = Field(2, ge=1, le=64)
+    outside_workers: int = Field(3, ge=1, le=64)
 
     web_host: str = "127.0.0.1"
     web_port: int = Field(8025, ge=1, le=65_535)

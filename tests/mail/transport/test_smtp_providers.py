@@ -160,6 +160,7 @@ def test_logins_are_paced_among_workers(gmail, worker):
 
 def test_waiting_replies_share_one_timeout_and_reach_a_person_with_its_reason(office, monkeypatch):
     monkeypatch.setattr("mail.transport.outbox.SETUP_TIMEOUT", 0.05)
+    monkeypatch.setattr("mail.transport.outbox.AFTER_SILENCE", (60, 60))  # however slowly this test runs
     with socket.create_server(("127.0.0.1", 0)) as silent:
         office.restart(smtp_url=f"smtp://127.0.0.1:{silent.getsockname()[1]}", retry_seconds=0.001)
         cases = [office.handle(make_mail(sender=f"c{number}@customer.example")) for number in range(4)]
