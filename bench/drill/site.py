@@ -122,7 +122,7 @@ class Site:
             "address": ADDRESS,
             "docs": sample.DOCS,
             "fast_workers": self.options.pool,
-            "outside_workers": self.options.pool,
+            "outside_workers": self.options.pool + 1,  # with the default --pool, as shipped
             "poll_seconds": 10,  # also how often replies are filed in Sent
             "settle_seconds": 0,
             "auto_replies_per_hour": 1_000_000,
