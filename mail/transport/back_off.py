@@ -3,7 +3,6 @@
 import secrets
 import time
 from hashlib import sha256
-from typing import cast
 
 from redis import Redis
 
@@ -34,7 +33,7 @@ class BackOff:
         if reasons and not self._redis.set(self._waiting, "", nx=True, px=int(try_seconds * 1000)):
             # A failure, not a postponement: a reply that has waited too long must reach a person, with the reason.
             error = TimedOut(Hold.SEND_FAILED, reasons[0])
-            error.worth_a_try_in = cast(int, self._redis.pttl(self._waiting)) / 1000
+            error.worth_a_try_in = self._redis.pttl(self._waiting) / 1000
             raise error
 
     def pace_login(self) -> None:
