@@ -7,8 +7,8 @@ import pytest
 
 from backends.language_model import THINKING_TOKENS, Declined
 from cases.errors import NeedsPerson, SettingsError, Transient
-from embedded.ports import free_port
 from judgement.answering.prompts import Draft
+from tests.support.loopback import CLOSED_PORT
 from tests.support.scripted_openai import Raw, ScriptedOpenAI, completion, error
 from worker.setup.models import open_model
 from worker.setup.settings_file import validated
@@ -122,7 +122,7 @@ def test_a_blip_may_be_retried(server, answer):
 
 
 def test_a_server_that_is_down_or_never_finishes_is_named(server):
-    assert "cannot be reached" in str(failure_of(model_of(server, openai_url=f"http://127.0.0.1:{free_port()}")))
+    assert "cannot be reached" in str(failure_of(model_of(server, openai_url=f"http://127.0.0.1:{CLOSED_PORT}")))
     server.answer = lambda request: None
     model = model_of(server, model_timeout=0.5)
     assert all("TRIAGE_MODEL_TIMEOUT" in str(failure_of(model)) for _ in range(2)) and len(server.requests) == 1

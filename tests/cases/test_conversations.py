@@ -4,9 +4,9 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from cases.errors import Refused
-from embedded.ports import free_port
 from tests.support.basics import ADDRESS, BILLING, QUESTION, both_savers, bounce_of, make_mail
 from tests.support.dovecot import PASSWORD
+from tests.support.loopback import CLOSED_PORT
 
 FIRST = "<first@customer.example>"
 MAYA = "maya@customer.example"
@@ -142,7 +142,7 @@ def test_a_reply_to_a_colleagues_own_mail_is_left_to_a_person(office, mailbox, s
 
 
 def test_nothing_is_sent_while_sent_cannot_be_looked_at(office, smtp):
-    office.restart(imap_url=f"imap://me@127.0.0.1:{free_port()}", imap_password=PASSWORD)
+    office.restart(imap_url=f"imap://me@127.0.0.1:{CLOSED_PORT}", imap_password=PASSWORD)
     assert (office.handle(first()).status, smtp.mails) == ("sending", [])
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from embedded.ports import free_port
 from tests.support.basics import BILLING, BUG, OUTAGE, QUESTION, UNDOCUMENTED, make_mail, text_of
 from tests.support.command import TRIAGE
+from tests.support.loopback import CLOSED_PORT
 
 FIELDS = {"id", "revision", "status", "sender", "subject", "intent", "urgency", "holds", "ticket"}
 
@@ -108,7 +108,7 @@ def test_a_wrong_setting_exits_2_and_is_named(triage, command, variables, named)
 
 
 def test_an_unreachable_redis_exits_1_without_its_password(triage):
-    result = triage("list", TRIAGE_REDIS_URL=f"redis://:s3cret@127.0.0.1:{free_port()}")
+    result = triage("list", TRIAGE_REDIS_URL=f"redis://:s3cret@127.0.0.1:{CLOSED_PORT}")
     assert result.returncode == 1 and "TRIAGE_REDIS_URL" in result.stderr and "s3cret" not in result.stderr
 
 

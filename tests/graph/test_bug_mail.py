@@ -1,8 +1,8 @@
 import pytest
 
-from embedded.ports import free_port
 from tests.support.basics import BUG, QUESTION, both_savers, make_mail, text_of
 from tests.support.github import REPOSITORY, TOKEN, GitHub
+from tests.support.loopback import CLOSED_PORT
 from worker.setup.bugs import open_bugs
 
 REWORDED = ("Empty page when printing", "I tried to print the week view and only got an empty page. I use Firefox.")
@@ -15,7 +15,7 @@ def on_github(office, url, **more):
 
 @pytest.fixture
 def nowhere():
-    return f"http://127.0.0.1:{free_port()}"
+    return f"http://127.0.0.1:{CLOSED_PORT}"
 
 
 def test_reports_of_one_bug_share_a_ticket_and_another_bug_gets_its_own(office, triage):

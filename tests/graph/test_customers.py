@@ -3,8 +3,8 @@ import json
 import pytest
 
 from cases.errors import Refused
-from embedded.ports import free_port
 from tests.support.basics import BILLING, BUG, QUESTION, both_savers, make_mail, text_of
+from tests.support.loopback import CLOSED_PORT
 
 STRANGER = "Sam <sam@elsewhere.example>"
 
@@ -91,7 +91,7 @@ def test_an_id_that_the_worker_does_not_find_is_asked_for_again(office, customer
 
 @both_savers
 def test_with_the_lookup_down_mail_is_held_but_still_filed_and_drafted(office, ollama):
-    office.restart(customers_file=None, customers_url=f"http://127.0.0.1:{free_port()}/customers")
+    office.restart(customers_file=None, customers_url=f"http://127.0.0.1:{CLOSED_PORT}/customers")
     question, bug = office.handle(make_mail(QUESTION)), office.handle(make_mail(BUG))
     assert list(question.holds) == list(bug.holds) == ["customers_unavailable"]
     assert "Export CSV" in question.draft and "BUG-1" in bug.draft

@@ -7,9 +7,9 @@ import pytest
 
 from cases.errors import Refused
 from embedded import sample
-from embedded.ports import free_port
 from graph.wiring import build_graph, is_transient
 from tests.support.basics import BILLING, OUTAGE, QUESTION, both_savers, make_mail
+from tests.support.loopback import CLOSED_PORT
 from tests.support.scripted_ollama import sensible_answer
 
 
@@ -39,7 +39,7 @@ def test_a_broken_model_parks_mail_with_the_reason_and_the_quotation(office, oll
 
 @both_savers
 def test_with_the_model_down_a_reviewer_can_answer_or_redraft_later(office, ollama, smtp):
-    office.restart(ollama_url=f"http://127.0.0.1:{free_port()}")
+    office.restart(ollama_url=f"http://127.0.0.1:{CLOSED_PORT}")
     first, second = (office.handle(make_mail(QUESTION, sender)) for sender in ("a@x.example", "b@x.example"))
     assert "model_unavailable" in first.holds
     office.reviewer().reply(first, "Use Reports.")
@@ -103,7 +103,7 @@ def test_a_temporary_refusal_is_retried_after_a_back_off(office, smtp, stage):
 
 
 def test_a_mail_server_that_stays_down_ends_with_a_person(office, smtp):
-    office.restart(retry_seconds=0.1, smtp_url=f"smtp://127.0.0.1:{free_port()}")
+    office.restart(retry_seconds=0.1, smtp_url=f"smtp://127.0.0.1:{CLOSED_PORT}")
     case = office.handle(make_mail(QUESTION))
     office.skip_back_off(case)
     case = office.settle(case)

@@ -1,5 +1,11 @@
+import socket
 import threading
 from http.server import ThreadingHTTPServer
+
+# Bound and never listening. A port that is merely free may go to a server of a test that runs beside this one.
+_CLOSED = socket.socket()
+_CLOSED.bind(("127.0.0.1", 0))
+CLOSED_PORT = _CLOSED.getsockname()[1]
 
 
 class LoopbackServer:

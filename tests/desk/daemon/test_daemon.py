@@ -15,7 +15,6 @@ from cases.errors import NeedsPerson, TriageError
 from cases.storage.connection import connect
 from desk.model_server import require_answer
 from embedded.ollama_server import EmbeddedOllama
-from embedded.ports import free_port
 from embedded.programs import install_program
 from embedded.redis_server import EmbeddedRedis
 from judgement.answering.prompts import Labels
@@ -23,6 +22,7 @@ from mail.reading.parse import parse_mail
 from tests.support.basics import BILLING, QUESTION, ROOT, TINY_MODEL, eventually, make_mail, text_of
 from tests.support.command import alive, family, kill_9
 from tests.support.dovecot import PASSWORD
+from tests.support.loopback import CLOSED_PORT
 from tests.support.scripted_ollama import sensible_answer
 from worker.intake.storing import take_in
 from worker.queues import Waker
@@ -85,7 +85,7 @@ def test_a_draft_whose_worker_is_killed_is_written_by_the_next(triage, account, 
 
 
 def test_it_starts_without_a_model_and_ctrl_c_leaves_no_process_even_of_a_killed_predecessor(triage, account):
-    triage.values |= account.settings | {"ollama_url": f"http://127.0.0.1:{free_port()}"}
+    triage.values |= account.settings | {"ollama_url": f"http://127.0.0.1:{CLOSED_PORT}"}
     first = triage.start("run")
     triage.wait_for_log("First start")
     processes = family(first)
@@ -165,7 +165,7 @@ def test_a_real_model_redrafts_the_reply_that_a_reviewer_sends(triage, account, 
 
 
 def test_the_demo_runs_without_a_terminal_and_ignores_the_users_own_services(triage, smtp):
-    result = triage("demo", TRIAGE_REDIS_URL=f"redis://127.0.0.1:{free_port()}", TRIAGE_MODE="shadow")
+    result = triage("demo", TRIAGE_REDIS_URL=f"redis://127.0.0.1:{CLOSED_PORT}", TRIAGE_MODE="shadow")
     assert result.returncode == 0, result.stderr
     outcomes = re.findall(r"s\] (\w+):", result.stdout)
     assert {"SENT", "PARKED", "IGNORED"} == set(outcomes)

@@ -15,13 +15,13 @@ import pytest
 
 from cases.errors import NeedsPerson, SettingsError, TimedOut, Transient
 from desk.doctor import examine
-from embedded.ports import free_port
 from mail.transport import oauth
 from mail.transport.imap_session import InboxError
 from mail.transport.inbox import open_inbox
 from mail.transport.outbox import SmtpOutbox
 from tests.support.basics import make_mail
 from tests.support.dovecot import Dovecot, oauth2_config
+from tests.support.loopback import CLOSED_PORT
 from tests.support.smtp_sink import OAuthSink
 from tests.support.token_endpoint import CLIENT_SECRET, MAILBOX, REFRESH_TOKEN, TENANT, TokenEndpoint
 from worker.setup.settings_file import validated
@@ -185,7 +185,7 @@ def test_doctor_names_each_step(login, servers):
     assert "the Sent folder is Sent" in imap.detail and "30 a minute" in smtp.detail
     assert steps(oauth_tenant="") == ["settings"] * 2
     assert steps(ca_file=login["ca_file"].parent) == ["settings"] * 2
-    assert steps(**urls(f":{servers.smtp.port}", f":{free_port()}")) == ["", "connect"]
+    assert steps(**urls(f":{servers.smtp.port}", f":{CLOSED_PORT}")) == ["", "connect"]
     assert steps(ca_file=None) == ["certificate"] * 2
     assert steps(ca_file=None, imap_url=f"imap://{MAILBOX}@127.0.0.1:{servers.imap.port}")[0] == "certificate"
     assert steps(oauth_client_secret="wrong-s3cret") == steps(oauth_tenant="other.example") == ["token"] * 2

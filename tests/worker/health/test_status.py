@@ -11,9 +11,9 @@ from cases.storage import pause
 from cases.storage.connection import connect
 from cases.storage.health import note_pulse
 from desk.doctor import examine
-from embedded.ports import free_port
 from mail.transport.outbox import SmtpError
 from tests.support.basics import BILLING, QUESTION, make_mail
+from tests.support.loopback import CLOSED_PORT
 from worker.gate import LiveGate
 from worker.health.probes import probe_services, probe_soon
 from worker.health.pulses import WatchedModel
@@ -71,7 +71,7 @@ def test_a_failing_poll_is_down_and_the_last_good_one_is_remembered(office, down
 
 def test_probes_find_what_is_down_and_do_not_log_in_at_every_turn(office, down, smtp, tmp_path):
     probe_services(office.redis, office.settings)
-    broken = {"smtp_url": f"smtp://127.0.0.1:{free_port()}", "docs": tmp_path, "customers_file": tmp_path / "no.csv"}
+    broken = {"smtp_url": f"smtp://127.0.0.1:{CLOSED_PORT}", "docs": tmp_path, "customers_file": tmp_path / "no.csv"}
     settings = office.settings.model_copy(update=broken)
     probe_services(office.redis, settings)
     assert list(down()) == ["customers"]
@@ -112,7 +112,7 @@ def test_only_the_named_checks_and_redis_decide_the_exit_status(office, triage):
         everything.returncode == 1
         and "Unhealthy: imap, fast-workers, outside-workers, model-worker." in everything.stdout
     )
-    gone = triage("status", "schedule", "--json", TRIAGE_REDIS_URL=f"redis://127.0.0.1:{free_port()}")
+    gone = triage("status", "schedule", "--json", TRIAGE_REDIS_URL=f"redis://127.0.0.1:{CLOSED_PORT}")
     assert gone.returncode == 1 and json.loads(gone.stdout)["problems"] == ["redis"]
     assert triage("status", "nonsense").returncode == 2
 
