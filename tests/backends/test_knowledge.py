@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -26,16 +25,6 @@ URL = "https://help.example/menu"
 @pytest.fixture(autouse=True)
 def own_embeddings(tmp_path, monkeypatch):
     monkeypatch.setattr(embeddings, "_path", lambda: tmp_path / "embeddings.sqlite")
-
-
-@pytest.fixture
-def docs(tmp_path):
-    return Path(shutil.copytree(Path(sample.__file__).parent / "docs", tmp_path / "docs"))
-
-
-@pytest.fixture
-def base(docs, tmp_path):
-    return KnowledgeBase(docs, tmp_path / "index")
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 """Search where the question, the article or both are not in English. It uses the real encoders on a few articles."""
 
-import shutil
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -13,22 +11,11 @@ from backends.knowledge.stemming import written_in
 from backends.knowledge.words import terms_of
 from cases.errors import NeedsPerson
 from cases.holds import Hold
-from embedded import sample
 from tests.support.basics import eventually
 from tests.support.translated import GERMAN, JAPANESE, QUESTIONS, write_articles
 
 EXPORT, PASSWORD = "export-bookings.md", "reset-password.md"
 ENGLISH, IN_GERMAN = (f"\n{QUESTIONS[language][5]}" for language in ("en", "de"))
-
-
-@pytest.fixture
-def docs(tmp_path):
-    return Path(shutil.copytree(Path(sample.__file__).parent / "docs", tmp_path / "docs"))
-
-
-@pytest.fixture
-def base(docs, tmp_path):
-    return KnowledgeBase(docs, tmp_path / "index")
 
 
 @pytest.fixture

@@ -3,22 +3,15 @@
 import html
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from cases.model import Status
-from cases.storage.reviewers import Reviewers
 from desk.web import queue_page
-from desk.web.app import create_app
-from tests.desk.web.test_web import PASSWORD, hidden_fields, log_in
+from tests.desk.web import test_web
+from tests.desk.web.test_web import hidden_fields
 from tests.support.stored_cases import put
 
-
-@pytest.fixture
-def ann(office):
-    Reviewers(office.redis).add("Ann", PASSWORD)
-    log_in(client := create_app(office.store, office.settings).test_client())
-    return client
+ann, stranger = test_web.ann, test_web.stranger
 
 
 def queue_of(office, count):

@@ -4,17 +4,10 @@ import re
 import pytest
 
 from cases.model import Case, Mail, Status
-from cases.storage.reviewers import Reviewers
-from desk.web.app import create_app
-from tests.desk.web.test_web import PASSWORD, log_in
+from tests.desk.web import test_web
 from tests.support.basics import BILLING, BUG, UNDOCUMENTED, make_mail
 
-
-@pytest.fixture
-def ann(office):
-    Reviewers(office.redis).add("Ann", PASSWORD)
-    log_in(client := create_app(office.store, office.settings).test_client())
-    return client
+ann, stranger = test_web.ann, test_web.stranger
 
 
 def listed(client, address):
