@@ -3,15 +3,17 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, SecretStr, field_validator
+from pydantic import BaseModel, ConfigDict, SecretStr, ValidationInfo, field_validator
 
 from basics.loopback import is_loopback
 from cases.errors import SettingsError
 from mail.transport import oauth as grants
 from mail.transport.providers import PROVIDERS, Provider, ProviderName, provider_at
-from mail.transport.server import MailServer
+from mail.transport.server import MailServer, tls_context
+from worker.setup.setting_types import AnyCase, ServiceUrl
 
 
 class LoginSettings(BaseModel):
@@ -24,13 +26,13 @@ class LoginSettings(BaseModel):
     ca_file: Path | None = None
     ehlo_name: str = ""
 
-    oauth: ProviderName | None = None
+    oauth: Annotated[ProviderName | None, AnyCase] = None
     oauth_key_file: Path | None = None
     oauth_tenant: str = ""
     oauth_client_id: str = ""
     oauth_client_secret: SecretStr = SecretStr("")
     oauth_refresh_token: SecretStr = SecretStr("")
-    oauth_url: str = ""
+    oauth_url: ServiceUrl = ""
 
     @field_validator("ehlo_name")
     @classmethod
@@ -38,6 +40,49 @@ class LoginSettings(BaseModel):
         if not re.fullmatch(r"[\w.-]{0,253}|\[[\w.:]+\]", name.strip(), re.ASCII):
             raise ValueError("it must be a host's name, such as triage.example.com")
         return name.strip()
+
+    @field_validator("imap_url", "smtp_url")
+    @classmethod
+    def _mail_url(cls, url: str, info: ValidationInfo) -> str:
+        if url:
+            MailServer.from_url(url, str(info.field_name).removesuffix("_url"))
+        return url
+
+    @field_validator("oauth_key_file", mode="before")
+    @classmethod
+    def _not_the_key_itself(cls, path: Any) -> Any:
+        # Errors name the path, so a key pasted in its place would be printed.
+        if re.search(r"[{\n]|PRIVATE KEY", str(path)):
+            raise ValueError("it must be the key file's path, not its content")
+        return path
+
+    @field_validator("oauth_tenant")
+    @classmethod
+    def _one_tenant(cls, tenant: str) -> str:
+        shared = tenant.lower() in ("common", "organizations", "consumers")
+        if tenant and (shared or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]*", tenant)):
+            raise ValueError("it must be your directory (tenant) ID, or a domain such as example.onmicrosoft.com")
+        return tenant
+
+    @field_validator("oauth_url")
+    @classmethod
+    def _token_url(cls, url: str, info: ValidationInfo) -> str:
+        if url and info.data.get("oauth") == "microsoft":
+            parts = urlsplit(url)
+            if parts.scheme != "https" or parts.path.strip("/"):  # msal refuses http even on loopback
+                raise ValueError(f"for Microsoft write it as {grants.MICROSOFT_AUTHORITY}: https, without the tenant")
+        return url
+
+    def check_ca_file(self) -> None:
+        if not self.ca_file:
+            return
+        if not self.ca_file.is_file():
+            raise SettingsError(f"TRIAGE_CA_FILE is wrong: {self.ca_file} is not a file. Name a PEM certificate file.")
+        try:
+            tls_context(self.ca_file)
+        except OSError:
+            problem = f"no certificate can be read from {self.ca_file}"
+            raise SettingsError(f"TRIAGE_CA_FILE is wrong: {problem}. Name a PEM certificate file.") from None
 
     def require(self, *names: str) -> None:
         if missing := [variable(name) for name in names if not getattr(self, name)]:

@@ -11,22 +11,17 @@ from pydantic import ValidationError
 from cases.errors import SettingsError
 from cases.model import FIRST_MAILBOX
 from worker.setup.docs_settings import DocsSettings
+from worker.setup.hold_settings import HoldSettings
+from worker.setup.hours_settings import HoursSettings
 from worker.setup.mail_login import LoginSettings, located
+from worker.setup.mail_settings import MailSettings
 from worker.setup.wording_settings import WordingSettings
 
 # The rest belong to the daemon, the desk or the bug tracker, of which there is one.
 OWN = {
-    *LoginSettings.model_fields,
-    *("address", "name", "aliases", "mode", "earned_target", "earned_confidence", "spot_check_share"),
-    *("signature", "automatic_notice", "bug_acknowledgement", "feature_acknowledgement", "fixed_notice"),
-    *("receipt", "tone", "guidance", "docs", "docs_url", "draft_passages", "consult_model", "rephrase_searches"),
-    *("customers_file", "customers_url", "customers_token", "customer_fields", "hold_tiers"),
-    *("hold_senders", "hold_domains", "hold_phrases", "holds_off", "languages", "texts"),
-    *("form_senders", "trusted_mail_servers", "colleagues", "not_colleagues"),
-    *("settle_seconds", "auto_replies_per_sender", "auto_replies_per_hour", "poll_seconds"),
-    *("sent_folder", "file_in_sent", "sends_per_minute", "sends_per_day"),
-    *("alert_urls", "critical_minutes", "high_minutes", "medium_minutes", "low_minutes"),
-    *("business_hours", "time_zone", "holidays"),
+    *(name for group in (MailSettings, HoldSettings, HoursSettings, WordingSettings) for name in group.model_fields),
+    *("docs", "docs_url", "draft_passages", "consult_model", "rephrase_searches"),
+    *("customers_file", "customers_url", "customers_token", "customer_fields", "alert_urls"),
 }
 NOT_INHERITED: dict[str, Any] = {"aliases": ()}  # mail to them lands in the first mailbox
 

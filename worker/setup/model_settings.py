@@ -1,14 +1,14 @@
-"""Which language model is asked, and where."""
+"""Which language model is asked, where, and for what."""
 
 import hashlib
 import re
 from pathlib import PurePath
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, SecretStr, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
 
 from basics.model_address import place_of
-from worker.setup.setting_types import Seconds, checked_url
+from worker.setup.setting_types import AnyCase, Seconds, checked_url
 
 _GGUF = re.compile(r"(hf:[\w.-]+/[\w.-]+/|~?/).+\.gguf", re.IGNORECASE)
 
@@ -18,8 +18,12 @@ class ModelSettings(BaseModel):
     openai_url: SecretStr = SecretStr("")  # if set, no Ollama is used
     openai_key: SecretStr = SecretStr("")
     model: str = "qwen2.5:1.5b"
-    model_profile: Literal["small", "capable"] = "small"
+    model_profile: Annotated[Literal["small", "capable"], AnyCase] = "small"
     model_timeout: Seconds = 50
+
+    draft_passages: int = Field(1, ge=1, le=3)
+    consult_model: bool = False
+    rephrase_searches: int = Field(0, ge=0, le=2)
 
     @field_validator("ollama_url")
     @classmethod

@@ -4,7 +4,10 @@ import re
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+
+from mail.reading.headers import is_address
+from mail.transport.oauth import is_safe_endpoint
 
 
 def _split_list(value: Any) -> Any:
@@ -27,9 +30,25 @@ def _from_percent(value: Any) -> Any:
     return round(float(percent[1]) / 100, 10) if percent else value
 
 
+def _bare_addresses(addresses: tuple[str, ...]) -> tuple[str, ...]:
+    addresses = tuple(address.strip() for address in addresses)
+    if not all(map(is_address, addresses)):
+        raise ValueError("it must list bare addresses, such as help@example.com, sales@example.com")
+    return addresses
+
+
+def _service_url(url: str) -> str:
+    if url and not is_safe_endpoint(url):
+        raise ValueError("it must be an https URL with no user or query; http is for loopback only")
+    return url
+
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+ServiceUrl = Annotated[str, AfterValidator(_service_url)]
 Share = Annotated[float, BeforeValidator(_from_percent)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_phrases)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
+Addresses = Annotated[Names, AfterValidator(_bare_addresses)]
 Minutes = Annotated[float, Field(gt=0, le=525_600)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
