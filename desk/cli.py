@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 # Modules of desk.commands, each with the name that its commands stand under.
 _GROUPS = {
     "running": None,
+    "looking": None,
     "reviewing": None,
     "teamwork": None,
     "attachments": None,
@@ -32,7 +33,7 @@ _GROUPS = {
     "evaluating": "eval",
 }
 # These run all day, so they load only their own group.
-_QUICK = dict.fromkeys(("list", "show", "approve", "reject"), "reviewing") | {"status": "operating"}
+_QUICK = {"list": "looking", "show": "looking", "approve": "reviewing", "reject": "reviewing", "status": "operating"}
 
 
 def _print_version(asked: bool) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from cases.errors import Refused, SettingsError
 from desk.commands import Json, print_result
-from desk.commands.reviewing import CaseId, at_the_desk
+from desk.commands.one_case import CaseId, at_the_desk
 
 app = typer.Typer()
 

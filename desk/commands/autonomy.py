@@ -7,7 +7,7 @@ import typer
 from desk import terminal
 from desk.actions import Reviewer
 from desk.commands import Json, Mailbox, print_result
-from desk.commands.reviewing import CaseId
+from desk.commands.one_case import CaseId
 from desk.connections import open_store
 from worker.setup.settings_file import load_settings
 

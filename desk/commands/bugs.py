@@ -8,7 +8,7 @@ from basics.text import one_line
 from cases.errors import NeedsPerson, Refused
 from desk import terminal
 from desk.commands import Json, print_result
-from desk.commands.reviewing import at_the_desk
+from desk.commands.one_case import at_the_desk
 from desk.connections import open_store
 from worker.setup.settings_file import load_settings
 

@@ -9,7 +9,7 @@ from basics.text import one_line
 from desk import learned, terminal
 from desk.actions import Reviewer
 from desk.commands import Json, print_result
-from desk.commands.reviewing import CaseId
+from desk.commands.one_case import CaseId
 from desk.connections import open_store
 from worker.setup.settings_file import load_settings
 

@@ -11,7 +11,7 @@ from cases.errors import SettingsError
 from cases.model import Intent, Urgency
 from desk import views
 from desk.commands import Json, Mailbox, day_option, print_result
-from desk.commands.reviewing import CaseId, at_the_desk
+from desk.commands.one_case import CaseId, at_the_desk
 from desk.connections import open_store
 from desk.terminal import warn
 from worker.setup.settings import Settings

@@ -10,9 +10,9 @@ from cases.storage.reviewers import Reviewers
 from desk import terminal, views
 from desk.commands import Json, print_result
 from desk.commands.many import CaseIds, chosen_from, print_results
-from desk.commands.reviewing import CaseId, Revision, at_the_desk, require_read
+from desk.commands.one_case import CaseId, Revision, at_the_desk
 from desk.editor import read_text
-from desk.many import assign_many
+from desk.many import assign_many, require_read
 from desk.moments import read_moment
 
 app = typer.Typer()
