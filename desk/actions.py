@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
 from basics.text import clean, one_line
@@ -141,6 +141,9 @@ class Reviewer:
             raise SettingsError(f"The note must say what was wrong in at most {_MAX_NOTE_CHARACTERS} characters.")
         case = self.store.update(seen.id, lambda case: call_wrong(case, self.name, note))
         return list(grounds_to_withdraw(case, case.drafts[sent_draft(case) or 0]).topics)
+
+    def zone_of(self, case: Case) -> tzinfo | None:
+        return self._settings_of(case).zone
 
     def require_sending(self, case: Case | None = None) -> None:
         self._refuse_in_shadow(

@@ -8,70 +8,110 @@ import tty
 
 import typer
 
-from cases.errors import TriageError
+from cases.errors import Refused, TriageError
 from cases.model import Case, Status
-from desk.actions import Reviewer
+from cases.storage.snoozed import wake_snoozed
+from cases.storage.viewers import viewers, who_is_here
+from desk.actions import Reviewer, Sending
+from desk.confirmations import assigned, noted, snoozed, without_login
+from desk.confirmations import outcome as outcome
 from desk.editor import reply_in_editor
+from desk.many import Chosen
+from desk.moments import read_moment
 from desk.terminal import console, print_case, say, warn
 
-_KEYS = "[a]pprove  [e]dit and send  [d]raft again  [c]ustomer id  [f]ile as a bug  [r]eject  [s]kip  [q]uit"
-
-
-def outcome(case: Case) -> str:
-    """What follows from the decision that was just made."""
-    recipients = [case.mail.reply_to, *(case.copies if case.decision and case.decision.to_all else [])]
-    files = f", with {', '.join(upload.name for upload in case.files)}" if case.files else ""
-    words = {
-        Status.SENDING: f"A worker will send the reply to {', '.join(recipients)}{files}.",
-        Status.DRAFTING: "It will return to the queue with a new draft.",
-        Status.QUEUED: "It will be processed again.",
-        Status.PARKED: "It waits in the queue.",
-    }
-    return f"Case {case.id}: {case.events[-1].by} {case.events[-1].kind}. {words.get(case.status, 'Nothing is sent.')}"
+_KEYS = frozenset("aeodcfrzmgtsq123")
+_BESIDE_THE_DECISION = ("m", "t")  # the case is shown again, still to be decided
+_FOR_ANY_CASE = "make it [m]ine  [g]ive it to someone  internal no[t]e  [s]kip  [q]uit"
 
 
 def review_queue(reviewer: Reviewer) -> bool:
     """False if the reviewer quit before the end."""
     seen: set[tuple[str, int]] = set()
+    in_hand: list[str] = []  # it stays, even if a more urgent one has come: the next key is meant for it
     while True:
+        wake_snoozed(reviewer.store)
         ids = reviewer.store.needing_person_ids()
-        unseen = (case for case in reviewer.store.each(ids, at_once=1) if (case.id, case.revision) not in seen)
-        if not (case := next(unseen, None)):
+        waiting = reviewer.store.each([*(id_ for id_ in in_hand if id_ in ids), *ids], at_once=1)
+        if not (case := next((case for case in waiting if (case.id, case.revision) not in seen), None)):
             break
         console().rule(f"{len(set(ids) - {id_ for id_, _ in seen} | {case.id})} to go")
-        print_case(case, audit=False)
+        print_case(case, audit=False, zone=reviewer.zone_of(case))
+        if others := viewers(reviewer.store.redis, case.id, but=reviewer.name):
+            say(f"\n{who_is_here(others)}", "yellow")
         if sys.stdin.isatty():
             _discard_early_keys()
-        say("\n" + ("[a]cknowledge  [s]kip  [q]uit" if case.has_refused_copy else _KEYS), "bold")
+        say(f"\n{_menu(case)}", "bold")
         if (key := _read_key()) == "q":
             return False
+        in_hand = [case.id]
         try:
             if key != "s":
-                case = _decide(reviewer, case, key)
-                say(outcome(case), "green")
-            seen.add((case.id, case.revision))
+                case, words = _carry_out(reviewer, case, key)
+                say(words, "green")
+            if key not in _BESIDE_THE_DECISION:
+                seen.add((case.id, case.revision))
+                in_hand = []
         except TriageError as error:
             warn(str(error))
     say(f"End of the queue. Still waiting: {len(ids)}." if ids else "Nothing waits for a person.")
     return True
 
 
+def _menu(case: Case) -> str:
+    if case.has_refused_copy:
+        return f"[a]cknowledge  {_FOR_ANY_CASE}"
+    if case.status is Status.UNCONFIRMED:
+        return f"Settle it with `triage resolve {case.id} --sent` or `--resend`.\n{_FOR_ANY_CASE}"
+    numbers = "".join(f"[{number}]" for number in range(1, len(case.suggestions) + 1))
+    return (
+        ("[a]pprove  " if case.draft else "")
+        + "[e]dit and send  edit, send and keep [o]pen  [r]eject  snoo[z]e\n"
+        + (f"{numbers} draft from that suggestion  " if numbers else "")
+        + f"[d]raft again  [c]ustomer id  [f]ile as a bug\n{_FOR_ANY_CASE}"
+    )
+
+
+def _carry_out(reviewer: Reviewer, case: Case, key: str) -> tuple[Case, str]:
+    if key == "t":
+        return reviewer.note(case, _ask("The note, which is never sent:")), noted(case)
+    if key == "z":
+        typed = _ask("Until when, such as 2h or tomorrow? Enter alone waits for the customer.")
+        until = read_moment(typed, reviewer.zone_of(case)) if typed else None
+        return reviewer.snooze(case, until), snoozed(case, until)
+    if key in ("m", "g"):
+        name = reviewer.name if key == "m" else _ask("To whom? Enter alone is nobody.")
+        case = reviewer.assign(case, name, Chosen(case.id, assignee=case.assignee).require)
+        if warning := without_login(reviewer, case.assignee):
+            warn(warning)
+        return case, assigned(case)
+    return (decided := _decide(reviewer, case, key)), outcome(decided)
+
+
 def _decide(reviewer: Reviewer, case: Case, key: str) -> Case:
-    if key == "a" and case.has_refused_copy:
-        return reviewer.resolve(case, was_sent=True)
-    if key == "a":
-        return reviewer.approve(case)
-    if key == "e":
-        return reply_in_editor(reviewer, case)
-    if key == "d":
-        print("What should change? ", end="", flush=True)
-        return reviewer.redraft(case, sys.stdin.readline())
-    if key == "f":
-        return reviewer.file(case)
-    if key == "c":
-        print("What is the customer's id? ", end="", flush=True)
-        return reviewer.provide(case, sys.stdin.readline())
-    return reviewer.reject(case)
+    match key:
+        case "a":
+            return reviewer.resolve(case, was_sent=True) if case.has_refused_copy else reviewer.approve(case)
+        case "e" | "o":
+            return reply_in_editor(reviewer, case, how=Sending(keep_open=key == "o"))
+        case "d":
+            return reviewer.redraft(case, _ask("What should change?"))
+        case "f":
+            return reviewer.file(case)
+        case "c":
+            return reviewer.provide(case, _ask("What is the customer's id?"))
+        case "r":
+            return reviewer.reject(case)
+    if int(key) > len(case.suggestions):
+        raise Refused(f"Case {case.id} has no suggestion {key}. `triage articles WORDS` searches for another.")
+    return reviewer.redraft(case, "", article=case.suggestions[int(key) - 1].article)
+
+
+def _ask(question: str) -> str:
+    print(f"{question} ", end="", flush=True)
+    if not (line := sys.stdin.readline()):  # Ctrl-D, which is not the empty answer
+        raise Refused("Nothing was done.")
+    return line.strip()
 
 
 def _discard_early_keys() -> None:
@@ -92,5 +132,5 @@ def _read_key() -> str:
         except EOFError:
             return "q"
         # Whole keys only: the up arrow arrives as ESC [ A, which must not approve anything.
-        if key.lower() in ("a", "e", "d", "c", "f", "r", "s", "q"):
+        if key.lower() in _KEYS:
             return key.lower()

@@ -5,7 +5,7 @@ import shlex
 import sys
 import textwrap
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -88,13 +88,13 @@ def print_cases(cases: list[Case], *, with_mailbox: bool = False) -> None:
         print(text.plain, end="")
 
 
-def print_case(case: Case, *, audit: bool = True) -> None:
+def print_case(case: Case, *, audit: bool = True, zone: tzinfo | None = None) -> None:
     labels = [case.status, case.intent, case.urgency, case.ticket, f"revision {case.revision}"]
     labels += [f"mailbox {case.mailbox}"] if case.mailbox != FIRST_MAILBOX else []
     labels += [f"language {code}"] if (code := language(case)) != "en" else []
     labels += [f"assigned to {case.assignee}"] if case.assignee else []
     if case.snoozed_until:
-        labels.append(f"snoozed until {_local(end) if (end := snooze_end(case)) else 'the customer writes'}")
+        labels.append(f"snoozed until {clock(end, zone) if (end := snooze_end(case)) else 'the customer writes'}")
     say(f"Case {case.id}: {', '.join(filter(None, labels))}", "bold")
     attachments = numbered_attachments(case)
     for mail in case.mails:
@@ -104,16 +104,16 @@ def print_case(case: Case, *, audit: bool = True) -> None:
         lines += [f"Attachment {file.number}: {file.name}" for file in attachments if file.mail is mail]
         lines += [f"Forwarded by: {mail.forwarded_by}"] if mail.forwarded_by else []
         lines += ["A colleague's mail, which the reply does not answer."] if mail.aside else []
-        print_section(f"From {mail.sender_name} <{mail.sender}>, {_local(mail.received_at)}", *lines, "", mail.text)
+        print_section(f"From {mail.sender_name} <{mail.sender}>, {clock(mail.came_at, zone)}", *lines, "", mail.text)
         print_section(f"Note by {mail.forwarded_by}", mail.note)
         if case.receipt and case.receipt.answers == mail.key:
-            _print_reply("Receipt", case.receipt)
+            _print_reply("Receipt", case.receipt, zone)
         for reply in case.replies:
             if reply.answers == mail.key or (not reply.answers and mail is case.mail):
-                _print_reply(f"Reply by {reply.by}", reply)
+                _print_reply(f"Reply by {reply.by}", reply, zone)
     print_section("A reply to all also reaches", ", ".join(case.copies))
     for note in case.notes:
-        print_section(f"Internal note by {note.by}, {_local(note.at)}", note.detail)
+        print_section(f"Internal note by {note.by}, {clock(note.at, zone)}", note.detail)
     print_section("Ignored", case.ignored_because)
     print_section("Held because", *(f"{name}: {explain(name, detail)}" for name, detail in case.holds.items()))
     if case.has_refused_copy:
@@ -124,7 +124,7 @@ def print_case(case: Case, *, audit: bool = True) -> None:
     print_section("Requests", *(_request(number, request) for number, request in enumerate(case.requests, 1)))
     if Hold.MAYBE_BUG in case.holds and case.needs_person:
         print_section("If it is a bug", f"triage file {case.id}")
-    suggested = (f"{source.article}: {source.title} {source.url}" for source in case.suggestions)
+    suggested = (f"{n}. {source.article}: {source.title} {source.url}" for n, source in enumerate(case.suggestions, 1))
     print_section(f"Suggested articles ({case.confidence or 0:.0%} that the first answers it)", *suggested)
     for source in case.sources:
         print_section(f"Source: {source.title} ({source.article})", source.text)
@@ -136,12 +136,12 @@ def print_case(case: Case, *, audit: bool = True) -> None:
     if audit:
         for heading, draft in earlier_drafts(case):
             print_section(heading, draft.text)
-        trail = (f"{_local(e.at)}  {e.by}  {e.kind}{e.detail and ': '}{one_line(e.detail)}" for e in case.events)
+        trail = (f"{clock(e.at, zone)}  {e.by}  {e.kind}{e.detail and ': '}{one_line(e.detail)}" for e in case.events)
         print_section("Audit trail", *trail)
 
 
-def print_other_cases(newest: list[Case], total: int, customer: str) -> None:
-    lines = [f"{c.id}  {_local(c.began_at)}  {c.status}  {one_line(c.mail.subject)[:60]}" for c in newest]
+def print_other_cases(newest: list[Case], total: int, customer: str, zone: tzinfo | None) -> None:
+    lines = [f"{c.id}  {clock(c.began_at, zone)}  {c.status}  {one_line(c.mail.subject)[:60]}" for c in newest]
     lines += [f"All of them: triage list --customer {shlex.quote(customer)}"] if total > len(newest) else []
     print_section(f"The customer's other cases ({total:,})", *lines)
 
@@ -155,9 +155,9 @@ def print_section(title: str, *lines: str) -> None:
             print(textwrap.fill(line, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False))
 
 
-def _print_reply(title: str, reply: Reply) -> None:
+def _print_reply(title: str, reply: Reply, zone: tzinfo | None) -> None:
     lines = [f"To: {', '.join(reply.to)}", *(f"Attached: {upload.name}" for upload in reply.files)]
-    print_section(f"{title}, {_local(reply.at)} ({reply.state})", *lines, "", reply.text)
+    print_section(f"{title}, {clock(reply.at, zone)} ({reply.state})", *lines, "", reply.text)
 
 
 def _request(number: int, request: Request) -> str:
@@ -165,8 +165,9 @@ def _request(number: int, request: Request) -> str:
     return f"{number}. {one_line(request.text)[:200]} ({', '.join(filter(None, labels))})"
 
 
-def _local(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+def clock(moment: datetime, zone: tzinfo | None) -> str:
+    """In the zone in which a reviewer types times, which need not be their machine's."""
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
 
 
 def age(moment: datetime) -> str:

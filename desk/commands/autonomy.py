@@ -44,7 +44,7 @@ def autonomy(as_json: Json = False, mailbox: Mailbox = None) -> None:
     terminal.print_section(
         "Latest changes",
         *(
-            f"{c['at'].astimezone():%Y-%m-%d %H:%M} {c['topic'] or 'Some drafts'} {c['what']}. {c['why']}"
+            f"{terminal.clock(c['at'], settings.zone)} {c['topic'] or 'Some drafts'} {c['what']}. {c['why']}"
             for c in seen.changes[:_CHANGES_PRINTED]
         ),
     )

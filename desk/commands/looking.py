@@ -114,8 +114,8 @@ def show(
             | ({"originals": list(map(asdict, originals))} if original else {})
         )
         return
-    terminal.print_case(case)
-    terminal.print_other_cases(others.cases, others.total, customer_of(case))
+    terminal.print_case(case, zone=(zone := reviewer.zone_of(case)))
+    terminal.print_other_cases(others.cases, others.total, customer_of(case), zone)
     if also_here:
         terminal.say(who_is_here(also_here), "yellow")
     for source in sources:

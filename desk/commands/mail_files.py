@@ -67,7 +67,7 @@ def try_files(files: MailFiles, as_json: Json = False, mailbox: Mailbox = None) 
                 terminal.print_json({"file": str(file), "number": number, "dry_run": True, **views.details(case)})
             else:
                 terminal.say(f"\nDry run of {_place(file, number)}. Nothing is stored, filed or sent.")
-                terminal.print_case(case, audit=False)
+                terminal.print_case(case, audit=False, zone=services.settings.zone)
 
 
 def _row(mail: Mail) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Commands for the mailboxes that this store belongs to."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -54,7 +54,7 @@ def change(
         account = change_account(store.redis, settings.of_mailbox(name), since.date() if since else None)
     text = f"The mailbox {name} is {'already' if account == before else 'now'} {account}."
     if account.id != (before.id if before else ""):
-        last_read = datetime.fromtimestamp(account.doubt_until).strftime("%Y-%m-%d %H:%M")
+        last_read = terminal.clock(datetime.fromtimestamp(account.doubt_until, UTC), settings.of_mailbox(name).zone)
         text += (
             "\nThe next `triage run` looks through its inbox, and passes over the mail that it knows."
             f"\nThe former account was read until {last_read}. Move any later mail from there into the new inbox."

@@ -29,12 +29,13 @@ def reprocess(
     from desk import terminal
     from worker.reprocessing.selecting import Selection, start_or_join
 
-    selection = Selection.checked(ids or [], status or [], intent or [], since, until)
+    settings = load_settings()
+    selection = Selection.checked(ids or [], status or [], intent or [], since, until, settings.zone)
     if sum([batch is not None, cancel is not None, apply or not selection.is_empty]) > 1:
         raise SettingsError("--batch and --cancel name a batch that exists, so each goes with no other option.")
     from desk.reprocessing import follow, print_report
 
-    with open_store(load_settings()) as (store, settings):
+    with open_store(settings) as (store, settings):
         batches = Batches(store.redis)
         if cancel is not None:
             stopped = batches.cancel(cancel)

@@ -14,9 +14,10 @@ from desk.attaching import LIMIT, read_file
 from desk.commands import Json
 from desk.commands.many import CaseIds, chosen_from, print_results
 from desk.commands.one_case import CaseId, Revision, at_the_desk
+from desk.confirmations import outcome
 from desk.editor import read_text, reply_in_editor
 from desk.many import Chosen, reject_many, require_read
-from desk.review import outcome, review_queue
+from desk.review import review_queue
 
 app = typer.Typer()
 

@@ -39,6 +39,9 @@ def init(
     smtp_url: str | None = None,
     docs: Annotated[str | None, typer.Option(help="The folder of help articles.")] = None,
     docs_url: Annotated[str | None, typer.Option(help="The help site. Without --docs, it is copied.")] = None,
+    openai_url: Annotated[
+        str | None, typer.Option(help="A server with the OpenAI protocol, in place of Ollama.")
+    ] = None,
     model: str | None = None,
     mode: str | None = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
@@ -49,7 +52,8 @@ def init(
     given = {"address": address, "imap_url": imap_url, "smtp_url": smtp_url, "docs": docs, "model": model, "mode": mode}
     # Secrets have no options, because a command line is visible to everyone on the machine.
     given |= {"oauth_key_file": oauth_key_file, "oauth_tenant": oauth_tenant, "oauth_client_id": oauth_client_id}
-    write_settings(settings_path(), given | {"provider": provider, "docs_url": docs_url}, force=force)
+    given |= {"provider": provider, "docs_url": docs_url, "openai_url": openai_url}
+    write_settings(settings_path(), given, force=force)
     terminal.say(f"Wrote {settings_path()}. Look it over, then run `triage pull`, `triage doctor` and `triage run`.")
 
 

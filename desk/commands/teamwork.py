@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from cases.errors import SettingsError
-from cases.storage.reviewers import Reviewers
 from desk import terminal, views
 from desk.commands import Json, print_result
 from desk.commands.many import CaseIds, chosen_from, print_results
 from desk.commands.one_case import CaseId, Revision, at_the_desk
+from desk.confirmations import assigned, noted, snoozed, without_login
 from desk.editor import read_text
 from desk.many import assign_many, require_read
 from desk.moments import read_moment
@@ -31,10 +31,9 @@ def assign(
     with at_the_desk() as reviewer:
         name = "" if nobody else reviewer.name if to is None else to
         results = assign_many(reviewer, chosen_from(reviewer.store, case_ids), name)
-        logins = Reviewers(reviewer.store.redis).names()
-    if logins and results.done and (given := results.done[0].assignee) not in ("", reviewer.name, *logins):
-        terminal.warn(f"Warning: {given} has no login to the page. These have: {', '.join(logins)}.")
-    print_results(results, as_json, lambda case: f"Case {case.id} is assigned to {case.assignee or 'nobody'}.")
+        if results.done and (warning := without_login(reviewer, results.done[0].assignee)):
+            terminal.warn(warning)
+    print_results(results, as_json, assigned)
 
 
 @app.command()
@@ -50,7 +49,7 @@ def note(
     words = read_text(file) if file else text or ""
     with at_the_desk() as reviewer:
         case = reviewer.note(reviewer.store.find(case_id), words)
-    print_result(as_json, views.summary(case), f"The note is on case {case.id}.")
+    print_result(as_json, views.summary(case), noted(case))
 
 
 @app.command()
@@ -68,10 +67,9 @@ def snooze(
         raise SettingsError("Give --until or --end, not both.")
     with at_the_desk() as reviewer:
         seen = reviewer.store.find(case_id)
-        moment = None if until is None else read_moment(until, reviewer.settings.nearest_to(seen.mailbox).zone)
+        moment = None if until is None else read_moment(until, reviewer.zone_of(seen))
         if not end and revision is None:
             require_read(reviewer, seen)
         case = reviewer.end_snooze(seen) if end else reviewer.snooze(seen, moment, revision)
-    when = f"{moment:%Y-%m-%d %H:%M %Z}, or until " if moment else ""
-    text = "is back in the queue" if end else f"is snoozed until {when}the customer writes"
-    print_result(as_json, views.summary(case), f"Case {case.id} {text}.")
+    text = f"Case {case.id} is back in the queue." if end else snoozed(case, moment)
+    print_result(as_json, views.summary(case), text)

@@ -1,4 +1,5 @@
 import re
+from datetime import UTC, date, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
@@ -74,6 +75,34 @@ def test_review_takes_one_key_a_decision(triage, office):
     order = [case.id for case in office.store.needing_person()]
     assert triage("review", input="a\n\x1b[A\nr\nd\nBe brief.\ns\n").returncode == 0
     assert [office.store.get(id_).status for id_ in order] == ["sending", "rejected", "drafting", "parked"]
+
+
+def test_review_has_keys_for_teamwork_and_for_a_longer_conversation(triage, office, smtp):
+    office.restart(mode="review")
+    for number in range(5):
+        office.handle(make_mail(sender=f"c{number}@x.example"))
+    waiting = office.store.needing_person()
+    keys = ["m", "t", "Ring her.", "o", "z", "soon", "z", "2h", "g", "bob", "2", "z"]  # and no answer to the last
+    result = triage("review", input="\n".join(keys) + "\n", EDITOR="perl -pi -e s/Hello/Howdy/", TRIAGE_REVIEWER="ann")
+    assert result.returncode == 0 and "'soon' is no time" in result.stderr
+    kept, snoozed, given, redrafted, untouched = map(office.settle, waiting)
+    assert (kept.status, kept.assignee, kept.notes[0].detail) == ("parked", "ann", "Ring her.")
+    assert [text_of(mail)[:5] for mail in smtp.mails] == ["Howdy"]
+    assert snoozed.snoozed_until and given.assignee == "bob" and untouched == waiting[4]
+    assert [source.article for source in redrafted.sources] == [waiting[3].suggestions[1].article]
+
+
+def test_times_are_typed_and_shown_in_the_teams_zone(triage, office):
+    triage.values["time_zone"] = "Asia/Tokyo"
+    case = office.handle(make_mail(BILLING))
+    came = datetime(2020, 1, 1, 20, tzinfo=UTC)  # and it was read only today
+    office.store.update(case.id, lambda case: setattr(case.mail, "arrived_at", came))
+    for day, found in (("2020-01-01", []), ("2020-01-02", [case.id])):
+        for command in ("list", "reprocess"):
+            assert [row["id"] for row in triage.json(command, "--since", day, "--until", day)] == found
+    until = f"{date.today() + timedelta(9)} 14:00"
+    assert triage("snooze", case.id, "--until", until).returncode == 0
+    assert f"snoozed until {until}:00 JST" in triage("show", case.id).stdout
 
 
 def test_customers_text_cannot_steer_the_terminal(triage, office):

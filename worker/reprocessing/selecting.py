@@ -1,11 +1,13 @@
 """From a command's selection to its batch."""
 
+import math
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import get_args
 
 from cases.errors import SettingsError
 from cases.model import Case, Intent, Status
+from cases.storage.arrivals import came_between
 from cases.storage.batches import Batch, Batches, Kind
 from cases.storage.store import CaseStore
 
@@ -22,9 +24,16 @@ class Selection:
 
     @classmethod
     def checked(
-        cls, ids: list[str], statuses: list[str], intents: list[str], since: str | None, until: str | None
+        cls,
+        ids: list[str],
+        statuses: list[str],
+        intents: list[str],
+        since: str | None,
+        until: str | None,
+        zone: tzinfo | None = None,
     ) -> "Selection":
-        start, end = _midnight("--since", since, days_later=0), _midnight("--until", until, days_later=1)
+        """Days are those of `zone`, or else of this machine."""
+        start, end = _midnight("--since", since, zone, days_later=0), _midnight("--until", until, zone, days_later=1)
         if start is not None and end is not None and start >= end:
             raise SettingsError("--since is later than --until. Swap them.")
         return cls(
@@ -43,16 +52,19 @@ class Selection:
         if self.ids:
             return [case.id for case in map(store.find, self.ids) if self._fits(case)]
         statuses = [Status.PARKED, Status.FAILED] if self.is_empty else map(Status, self.statuses or Status)
-        ids = store.ids(statuses, self.since, self.until)
+        ids = store.ids(statuses, self.since)  # a mail is stored after it came, but perhaps long after
+        if self.since is not None or self.until is not None:
+            within = set(came_between(store, self.since or 0, math.inf if self.until is None else self.until))
+            ids = [id_ for id_ in ids if id_ in within]
         return [case.id for case in store.each(ids) if self._fits(case)] if self.intents else ids
 
     def _fits(self, case: Case) -> bool:
-        stored_at = case.mails[0].received_at.timestamp()
+        came_at = case.began_at.timestamp()
         return (
             (not self.statuses or case.status in self.statuses)
             and (not self.intents or case.intent in self.intents)
-            and (self.since is None or stored_at >= self.since)
-            and (self.until is None or stored_at < self.until)
+            and (self.since is None or came_at >= self.since)
+            and (self.until is None or came_at < self.until)
         )
 
 
@@ -74,11 +86,10 @@ def _among(option: str, given: list[str], known: tuple[str, ...]) -> tuple[str, 
     return tuple(sorted(names))
 
 
-def _midnight(option: str, day: str | None, days_later: int) -> float | None:
-    """In this machine's time zone."""
+def _midnight(option: str, day: str | None, zone: tzinfo | None, days_later: int) -> float | None:
     if day is None:
         return None
     try:
-        return datetime.combine(date.fromisoformat(day.strip()) + timedelta(days_later), time()).timestamp()
+        return datetime.combine(date.fromisoformat(day.strip()) + timedelta(days_later), time(), zone).timestamp()
     except (ValueError, OverflowError):
         raise SettingsError(f"{option} cannot be {day!r}. Write a date such as 2026-01-31.") from None
