@@ -1,16 +1,18 @@
-"""Hugo's shortcodes. A site's own are Go templates, which are not run: they are read by their names and arguments."""
+"""Hugo's shortcodes. Those whose templates are not at hand, or do too much, are read by their names and arguments."""
 
 import re
 from pathlib import Path
 
-from backends.knowledge.dialects.components import placed, shown
+from backends.knowledge.dialects.components import Shown, placed, shown
+from backends.knowledge.dialects.go_templates import filled
 from backends.knowledge.dialects.masking import mask
 from backends.knowledge.dialects.page import Page
-from backends.knowledge.front_matter import Fields, dig, words
+from backends.knowledge.front_matter import Fields, dig, lowered, words
 
 _SHORTCODE = re.compile(r"\{\{[<%]\s*(/?)\s*([\w./-]+)(.*?)(/?)\s*[>%]\}\}", re.S)
 _ESCAPED = re.compile(r"(\{\{[<%])/\*(.*?)\*/([>%]\}\})", re.S)
 _ARGUMENT = re.compile(r"""(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"|`([^`]*)`|(\S+))""")
+_INNER = "\0"  # stands for what a shortcode encloses
 
 
 def read_shortcodes(text: str, page: Page, file: Path) -> str:
@@ -23,9 +25,10 @@ def read_shortcodes(text: str, page: Page, file: Path) -> str:
             name, given = found[2], _arguments(found[3])
             if (own := _resolved(name, given, page, file)) is not None:
                 parts.append(placed(own, text, found.start()))
-            elif not (around := shown(name, given, encloses=bool(inside))).hides:
+            else:
+                around = _shown(name, given, bool(inside), page)
                 before, after = (placed(html, text, found.start()) for html in (around.before, around.after))
-                parts += [before, read_shortcodes(inside, page, file), after]
+                parts += [before, "" if around.hides else read_shortcodes(inside, page, file), after]
     return "".join([*parts, text[at:]])
 
 
@@ -50,19 +53,41 @@ def _resolved(name: str, given: Fields, page: Page, file: Path) -> str | None:
     if name in ("ref", "relref"):
         return first if first.startswith("#") else page.link_to(first)
     if name == "param":
-        holders = (page.fields, page.fields.get("params"), page.site.config.get("params"))
+        holders = (page.fields, page.fields.get("params"), _site_params(page))
         return next(filter(None, (words(dig(holder, *first.split("."))) for holder in holders)), "")
     if name.lower() in ("include", "readfile", "include-md", "reuse", "snippet"):
         part = page.find(first, file, "assets", "content/includes", "includes")
         return read_shortcodes(page.include(part), page, part or file)
-    for folder in ("shortcodes", "_shortcodes"):
-        for template in (page.site.root / "layouts" / folder / f"{name}.{kind}" for kind in ("html", "md")):
-            if page.site.has(template):
-                own = re.sub(
-                    r"\{\{-?\s*\.?site\.params\.([\w.]+)\s*-?\}\}",
-                    lambda key: words(dig(page.site.config, "params", *key[1].split("."))),
-                    page.include(template),
-                    flags=re.I,
-                )
-                return None if "{{" in own else own.strip()
     return None
+
+
+def _site_params(page: Page) -> Fields:
+    of_language = dig(page.site.config, "languages", page.site.translation(page.file)[0], "params")
+    return lowered(page.site.config.get("params")) | lowered(of_language)
+
+
+def _shown(name: str, given: Fields, encloses: bool, page: Page) -> Shown:
+    """The template says what is seen. The name says more of a note, a tab or an icon, which a style sheet draws."""
+    by_name = shown(name, given, encloses)
+    if by_name.hides or (html := _by_template(name, given, encloses, page)) is None:
+        return by_name
+    before, inner, after = re.sub(r"<!--.*?-->", "", html, flags=re.S).strip().partition(_INNER)
+    if not inner:
+        is_drawn = before and not encloses and not re.sub(r"<[^<>]*>", "", before).strip()
+        return by_name if is_drawn else Shown(before, hides=True)
+    is_known = by_name not in (Shown(), shown("", given, encloses))
+    return by_name if is_known else Shown(before, after.replace(_INNER, ""))
+
+
+def _by_template(name: str, given: Fields, encloses: bool, page: Page) -> str | None:
+    layouts = page.site.root / "layouts"
+    files = (layouts / own / f"{name}.{kind}" for own in ("shortcodes", "_shortcodes") for kind in ("html", "md"))
+    if not (file := next(filter(page.site.has, files), None)):
+        return None
+    names: Fields = dict.fromkeys([".inner", ".innerdeindent"], _INNER * encloses)
+    names |= dict.fromkeys(["site.params", ".site.params", ".page.site.params"], _site_params(page))
+    names |= {".get": lambda key: given.get(key.lower(), ""), ".params": given, ".isnamedparams": "0" not in given}
+    names[".page.params"] = page.fields | lowered(page.fields.get("params"))
+    text = page.site.text(file)
+    # Markdown would take the indentation of its tags for code.
+    return filled(re.sub(r"(?m)^[ \t]+", "", text) if file.suffix == ".html" else text, names)
