@@ -106,7 +106,11 @@ class Fetcher:
             return self._download(url, most_bytes, headers, page)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             if caused_by(error, ssl.SSLCertVerificationError):
-                raise SiteProblem("Its certificate is not trusted. Renew it, or set TRIAGE_CA_FILE.") from None
+                why = re.search(r"verify failed: (.+?)\.? \(_ssl", str(error))
+                raise SiteProblem(
+                    f"Its certificate is not trusted{f' ({one_line(why[1])})' if why else ''}. Have the site send a"
+                    " valid one with its whole chain, or name your own authority in TRIAGE_CA_FILE."
+                ) from None
             raise NoAnswer(f"{url} gives no answer ({one_line(str(error))[:100] or type(error).__name__}).") from None
         finally:
             self._next_at = time.monotonic() + self._pause

@@ -19,10 +19,18 @@ logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # it reports each p
 
 _TELLING = 15  # characters; a shorter text may stand in a menu too
 _MENU_LINKS, _MENU_SHARE = 3, 0.8
+_AUTHORS_TEXT = re.compile(r"(?:^|\s)article[-_]*body(?:\s|$)", re.I)
+# A side box with a heading, and the cards for the pages before and after, each with a label above its title.
+_SHORT_MENUS = ".//aside[.//a][.//h2 or .//h3] | ./div[a][not(a[count(.//text()[normalize-space()]) < 2])]"
 
 
 def main_part(body: HtmlElement) -> HtmlElement:
-    titles = body.findall(".//h1")
+    titles, window_title = body.findall(".//h1"), " ".join(body.xpath("string(/html/head/title)").split())
+    if (text := _authors_text(body)) is not None:
+        if not any(words_of(title) in _names(window_title) for title in text.iter("h1")):
+            titles = _title_above(text, window_title) or titles
+        _give_title(text, titles, window_title)
+        return text
     articles = body.xpath(".//article[.//h1][not(.//article//h1)]")
     if len(articles) == 1:  # the site has said it
         return articles[0]
@@ -37,13 +45,37 @@ def main_part(body: HtmlElement) -> HtmlElement:
     for block in list(part.iterdescendants("div", "ul", "aside", "header", "section")):
         if block not in holding and _is_menu(block):
             block.drop_tree()
-    _give_title(part, titles, body.xpath("string(/html/head/title)"))
+    for block in part.xpath(_SHORT_MENUS):
+        if not own_words(block) and block.find(".//h1") is None:
+            block.drop_tree()
+    _give_title(part, titles, window_title)
     return part
+
+
+def _authors_text(body: HtmlElement) -> HtmlElement | None:
+    """Hosted help centres mark it, in the words of schema.org. A teaser that is marked alike is too small to count."""
+    boxes = body.iter("div", "section", "article")
+    marked = [box for box in boxes if _AUTHORS_TEXT.search(" ".join(box.xpath("@itemprop | @class")))]
+    outer = [box for box in marked if not any(above in marked for above in box.iterancestors())]
+    return outer[0] if len(outer) == 1 and len(own_words(outer[0])) * 5 > len(own_words(body)) else None
+
+
+def _title_above(text: HtmlElement, window_title: str) -> list[HtmlElement]:
+    """The nearest that the window's title names, whatever its tag. The author's top headings are then no titles."""
+    for above in reversed(text.xpath("preceding::*[self::h1 or self::h2 or self::header][not(.//a)]")):
+        if (said := words_of(above)) and (said in _names(window_title) or window_title.startswith(said)):
+            above.tag = "h1"
+            return [above]
+    return []
+
+
+def _names(window_title: str) -> list[str]:
+    return re.split(r" [-|–—·•»:]+ ", window_title)
 
 
 def _give_title(part: HtmlElement, titles: list[HtmlElement], window_title: str) -> None:
     """Some sites spend their top heading on their own name. The window's title names both the page and the site."""
-    names = re.split(r" [-|–—·•»:]+ ", " ".join(window_title.split()))
+    names = _names(window_title)
     own = [title for title in titles if part in title.iterancestors()]
     lesser = next(part.iter("h2", "h3"), None)
     if lesser is not None and words_of(lesser) in names and all(words_of(title) in names[1:] for title in own):

@@ -12,6 +12,7 @@ from lxml.html import HtmlElement
 from lxml.html import builder as tags
 
 from backends.knowledge.markup import open_body
+from backends.site.drawn import give_tags
 from backends.site.fetching import AGENT, Answer
 from backends.site.main_text import main_part, own_words
 from backends.site.records import Lack
@@ -53,6 +54,7 @@ def read_page(url: str, answer: Answer) -> Reading:
     if (body := root.find("body")) is None:
         return Reading(links, Lack.TEXT)
     has_scripts, has_login = bool(root.xpath("//script")), bool(body.xpath(".//input[@type='password']"))
+    give_tags(body)
     keep_visible(body)
     in_all = len(words_of(body))
     words = own_words(part := main_part(body))

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-READING = 1  # raise it when pages are read differently, so that each is fetched anew
+READING = 2  # raise it when pages are read differently, so that each is fetched anew
 
 
 class Lack(StrEnum):

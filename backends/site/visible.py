@@ -18,8 +18,12 @@ _CSS_COMMENT, _CSS_NAME = re.compile(r"/\*.*?(?:\*/|\Z)", re.S), re.compile(r"[.
 _FURNITURE = re.compile(
     r"(?:(?:article|post|page|user|md|td)[-_]+)?"
     r"(?:comments(?:[-_](?:area|section))?|comment[-_]?list|disqus_thread|feedback|votes|relatives|related[-_]articles"
-    r"|breadcrumbs?|source-file|content__button)|cookie[-_](?:banner|notice|consent)|linenos|theme-doc-toc-mobile"
+    r"|breadcrumbs?|source-file|content__button)|cookie[-_](?:banner|notice|consent)|linenos|table-of-contents"
+    r"|theme-doc-(?:toc-mobile|version-badge)|(?:article|post)[-_]+(?:author|meta|subscribe|share|vote)"
 )
+_ONE_QUESTION = re.compile(r"[^.!?。？]{5,80}[?？]")
+_DATED = re.compile(r"(?:last )?(?:modified|updated|edited|published)\b.*\d", re.I)
+_IN_THE_TEXT = "ancestor::*[self::li or self::td or self::dd]"
 
 
 def words_of(element: HtmlElement) -> str:
@@ -29,6 +33,9 @@ def words_of(element: HtmlElement) -> str:
 def keep_visible(body: HtmlElement) -> None:
     _open_folds(body)
     _label_tabs(body)
+    _label_choices(body)
+    for prompt in _prompts(body):
+        prompt.drop_tree()
     for heading in list(body.iter(*HEADINGS)):
         _take_anchor(heading)
     for icon in list(body.iter("svg")):
@@ -38,12 +45,32 @@ def keep_visible(body: HtmlElement) -> None:
         icon.set("alt", label)
     for masked in body.xpath(".//*[@data-cfemail]"):
         _show_address(masked)
-    for mark in body.xpath(".//a[@role='doc-noteref' or @role='doc-backlink']"):
+    for mark in body.xpath(".//a[@role='doc-noteref' or @role='doc-backlink' or ../@role='doc-noteref']"):
         mark.drop_tag()  # a footnote's number, whose address would stand in the middle of a sentence
     hiding = _hiding_selectors(body)
     for element in list(body.iterdescendants()):
         if not isinstance(element.tag, str) or _is_unseen(element) or _is_furniture(element) or _fits(element, hiding):
             element.drop_tree()
+    for line in body.xpath(f".//*[count(p | ol | ul) = 1]/p[not({_IN_THE_TEXT})]"):
+        if _is_date_line(line):
+            line.drop_tree()
+
+
+def _prompts(body: HtmlElement) -> set[HtmlElement]:
+    """Such as "Was this helpful?", in any language: one question, and nothing else but buttons that answer it."""
+    found = set()
+    for buttons in body.xpath(f".//*[count(button) > 1][not({_IN_THE_TEXT})]"):
+        for box in buttons.xpath("ancestor-or-self::*[position() <= 2][self::div or self::form or self::fieldset]"):
+            said = " ".join("".join(box.xpath(".//text()[not(ancestor::button)]")).split())
+            if _ONE_QUESTION.fullmatch(said) and box.find(".//h1") is None:
+                found.add(box)
+    return found
+
+
+def _is_date_line(line: HtmlElement) -> bool:
+    said = words_of(line)
+    is_dated = _DATED.match(said) or line.xpath("time[not(following-sibling::node())]")
+    return bool(is_dated) and len(said) < 60 and not said.endswith((*".:!?",))
 
 
 def _hiding_selectors(body: HtmlElement) -> set[str]:
@@ -79,13 +106,21 @@ def _is_unseen(element: HtmlElement) -> bool:
 
 
 def _is_furniture(element: HtmlElement) -> bool:
-    if element.tag in _AROUND or element.get("role") in _AROUND_ROLES:
+    if element.tag in _AROUND or element.get("role") in _AROUND_ROLES or _lists_the_headings(element):
         return True
+    if re.match(r"javascript:.*\bprint\(", element.get("href", "")):
+        return not element.xpath("ancestor::p | ancestor::ol")
     if element.tag == "button":  # within a sentence, it shows what to press
         return not element.xpath("ancestor::*[self::p or self::li or self::td or self::dt or self::h2 or self::h3]")
     # A section's id is made from its heading, and an article may well be about comments or feedback.
     names = [*element.get("class", "").split(), element.get("id", "") if _may_be_named(element) else ""]
     return any(map(_FURNITURE.fullmatch, names)) and element.find(".//h1") is None
+
+
+def _lists_the_headings(element: HtmlElement) -> bool:
+    jump = "a[starts-with(@href, '#')]"
+    only_jumps = f"count(.//{jump}) > 2 and not(.//text()[normalize-space()][not(ancestor::{jump})])"
+    return element.tag == "ul" and bool(element.xpath(only_jumps))
 
 
 def _may_be_named(element: HtmlElement) -> bool:
@@ -116,12 +151,23 @@ def _label_tabs(body: HtmlElement) -> None:
         if not labels or len(panels) < len(labels):
             continue
         for label, shown in zip(labels, panels[-len(labels) :], strict=True):
-            name = Element("p")
-            name.text = f"{words_of(label).rstrip(':')}:"
-            shown.addprevious(name)
-            _open(shown)
+            _open_under(label, shown)
         for done in labels if bar in panels[-1].iterancestors() else [bar]:
             done.drop_tree()
+
+
+def _label_choices(body: HtmlElement) -> None:
+    """Blocks that a reader chooses from a list beside them, such as the steps for each device."""
+    for option in body.xpath(".//select/option[normalize-space(@value)]"):
+        for block in option.getparent().itersiblings("div"):
+            if option.get("value") in (block.get("id"), *block.get("class", "").split()):
+                _open_under(option, block)
+
+
+def _open_under(label: HtmlElement, panel: HtmlElement) -> None:
+    panel.addprevious(name := Element("p"))
+    name.text = f"{words_of(label).rstrip(':')}:"
+    _open(panel)
 
 
 def _take_anchor(heading: HtmlElement) -> None:
