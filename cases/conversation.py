@@ -145,7 +145,8 @@ def _is_also_to_us(mail: Mail) -> bool:
 
 
 def _add_aside(case: Case, mail: Mail, happened: Happened, detail: str) -> None:
-    case.mails.append(mail.model_copy(update={"aside": True, "only_thanks": False}))
+    as_aside = {"aside": True, "only_thanks": False, "kind": "human", "automated_because": ""}
+    case.mails.append(mail.model_copy(update=as_aside))
     if case.status in CLOSED or case.has_claim:
         case.log(happened, by=mail.sender)
         return

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from cases.belonging import beside
 from cases.errors import NeedsPerson, Postponed, Transient
 from cases.holds import Hold
 from cases.model import Case, Status, Upload
@@ -32,13 +33,14 @@ class LiveGate:
         self._paced_with = _first_with_this_login(settings)
         readable = [mailbox for mailbox in settings.each_mailbox() if mailbox.imap_url]
         self._looks = {mailbox.mailbox_name: LastLook(store, mailbox) for mailbox in readable}  # they connect when used
-        self._owners = {name.lower(): box.mailbox_name for box in readable for name in (box.address, *box.aliases)}
+        self._addresses = {mailbox.mailbox_name: mailbox.ours for mailbox in readable}
 
     def admit(self, case: Case, *, automatic: bool) -> None:
         wait_if_paused(self._store.redis)  # first, so that a paused reply takes no place under any limit
         if automatic:
             self._rules.apply(case)
             self._let_the_burst_end(case)
+            self._require_own_thread(case)
             self._stay_under_the_caps(case)
         self._keep_to_the_providers_pace(case, case.mail.key)
         read_from, case = self._look_in_sent(case)
@@ -51,6 +53,7 @@ class LiveGate:
         wait_if_paused(self._store.redis)
         self._rules.apply(case)
         self._let_the_burst_end(case)
+        self._require_own_thread(case)
         self._require_untouched(case, self._look_in_sent(case)[0])
         self._stay_under_the_caps(case)
         self._keep_to_the_providers_pace(case, f"receipt:{case.id}")
@@ -80,6 +83,10 @@ class LiveGate:
         settled_at = case.mail.received_at.timestamp() + self._settings.settle_seconds
         if 0 < settled_at - time.time() <= self._settings.settle_seconds:  # more means that the clock stepped back
             raise Postponed(settled_at)
+
+    def _require_own_thread(self, case: Case) -> None:
+        if others := beside(case, self._store.linked):
+            raise NeedsPerson(Hold.WROTE_BACK, f"Case {others[0].id} is in the same thread.")
 
     def _stay_under_the_caps(self, case: Case) -> None:
         """These end a loop with a responder that has no telltale headers."""
@@ -114,7 +121,8 @@ class LiveGate:
         found = [self._looks[name].in_sent(case) for name in read_from]
         # A copy of the mail lies in each mailbox that it names, and may have been answered from there.
         named = {address for mail in case.unanswered for address in (*mail.to, *mail.cc)}
-        for name in sorted({self._owners[address] for address in named & self._owners.keys()} - {*read_from}):
+        owners = {name for name, ours in self._addresses.items() if any(map(ours.is_this_mailbox, named))}
+        for name in sorted(owners - {*read_from}):
             if not read_pulse(self._store.redis, of_mailbox("poller", name)).problem:
                 with suppress(Transient):  # one that is down stops no other
                     found.append(self._looks[name].in_sent(case))

@@ -17,6 +17,7 @@ from mail.reading.notices import untagged
 from mail.reading.quote_marks import FORWARD_SUBJECT, REPLY_SUBJECT
 
 ALERT_PREFIX = "[support-triage alert]"
+FROM_OUR_ADDRESS = "It is our own mail."
 _AUTO_REPLY_HEADERS = ("X-Autoreply", "X-Autorespond", "X-Autoresponder", "X-Auto-Reply", "X-Autoreply-From")
 _LIST_HEADERS = ("List-Id", "List-Post", "List-Help", "Mailing-List", "X-Mailing-List", "X-Mailman-Version")
 _CAMPAIGN_HEADERS = ("X-Campaign", "X-CampaignID", "X-Campaign-ID", "X-Mailchimp-Campaign", "X-CSA-Complaints")
@@ -266,7 +267,7 @@ class _Signs:
             return Verdict("notice", "Its headers say that a program wrote it.")
         passed_on = self.ours.passes_on(self.sender, (address for _, address in addresses(self.headers, "To")))
         if self.ours.owns(self.sender) and not relayed and not passed_on:
-            return Verdict("own", "It is our own mail.")
+            return Verdict("own", FROM_OUR_ADDRESS)
         if (self.no_reply or self.no_return_path) and not relayed:
             return Verdict("notice", "Its sender takes no replies.")
         if marks.RECEIPT_SUBJECT.match(self.subject) and marks.RECEIPT_TEXT.match(self.text) and len(self.text) < 600:

@@ -7,7 +7,7 @@ from cases.holds import Hold
 from cases.model import Mail
 from mail.reading.addressing import Ours, read_parties
 from mail.reading.attachments import carrying_the_point
-from mail.reading.automated import Verdict, judge
+from mail.reading.automated import FROM_OUR_ADDRESS, Verdict, judge
 from mail.reading.body import Body, read_body
 from mail.reading.bounces import read_bounce
 from mail.reading.forwards import Original, original_in
@@ -108,7 +108,7 @@ def _hand_to_its_author(mail: Mail, original: Original, ours: Ours) -> None:
     mail.sender = mail.customer = mail.reply_to = original.address
     mail.sender_name, mail.authentic = original.name, False
     mail.subject = original.subject or FORWARD_SUBJECT.sub("", untagged(mail.subject), count=1).strip()
-    mail.topic, mail.references = _topic(mail.subject), original.ids or mail.references
+    mail.topic, mail.references = topic_of(mail.subject), original.ids or mail.references
     copies = [*filter(ours.is_colleague, [mail.forwarded_by]), *mail.copies]
     mail.copies = [address for address in dict.fromkeys(copies) if address != original.address]
     for hold in (Hold.COLLEAGUE, Hold.ONLY_COPIED, Hold.NO_ADDRESS, Hold.REPLY_TO_DIFFERS, Hold.NO_REQUEST):
@@ -116,7 +116,7 @@ def _hand_to_its_author(mail: Mail, original: Original, ours: Ours) -> None:
     mail.holds[Hold.FORWARDED.value] = f"It came from {mail.forwarded_by}, and the reply would go to {mail.reply_to}."
 
 
-def _topic(subject: str) -> str:
+def topic_of(subject: str) -> str:
     """A tag in brackets stays, since it may be an order's number."""
     subject = untagged(subject)
     for _ in range(_MAX_PREFIXES):
@@ -156,7 +156,7 @@ def _from_headers(raw: bytes, headers: Message, ours: Ours) -> Mail:
         copies=parties.copies,
         authentic=parties.authentic,
         subject=subject,
-        topic=_topic(subject),
+        topic=topic_of(subject),
         replying=bool(references or REPLY_SUBJECT.match(untagged(subject))),
         date=decode_words(headers.get("Date", "")[:100]),
         message_id=next(iter(message_ids(headers, "Message-ID")), ""),
@@ -167,6 +167,8 @@ def _from_headers(raw: bytes, headers: Message, ours: Ours) -> Mail:
 
 def _conclude(mail: Mail, verdict: Verdict, problem: str) -> Mail:
     mail.kind, mail.automated_because = verdict.kind, verdict.because
+    if verdict.because == FROM_OUR_ADDRESS and mail.replying:  # a colleague may send as the mailbox, with it in copy
+        mail.holds[Hold.COLLEAGUE.value] = ""
     if verdict.doubt:
         mail.holds[Hold.NO_AUTO_REPLY.value] = verdict.doubt
     if problem:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from imapclient import SEEN, IMAPClient
@@ -19,17 +19,17 @@ _BATCH = 500
 _SEARCH_RANGE = 50_000  # mails; imaplib refuses a line over 1,000,000 bytes, and a UID takes up to 11
 _MOST_NAMESAKES = 20
 _FIRST_BYTES = 256 * 1024
+# A mail client that finds no marked folder makes its own, in its user's language.
 _SENT_NAMES = (
-    "sent",
-    "sent items",
-    "sent mail",
-    "sent messages",
-    "gesendet",
-    "gesendete elemente",
-    "enviados",
-    "inviata",
+    *("sent", "sent items", "sent mail", "sent messages", "gesendet", "gesendete elemente", "gesendete objekte"),
+    *("envoyés", "éléments envoyés", "messages envoyés", "enviados", "elementos enviados", "itens enviados"),
+    *("inviata", "posta inviata", "verzonden", "verzonden items", "skickat", "sendt", "sendt post", "sendte elementer"),
+    *("lähetetyt", "wysłane", "elementy wysłane", "odeslaná pošta", "отправленные", "送信済みアイテム", "已发送邮件"),
 )
-_JUNK_NAMES = ("junk", "spam", "junk email", "junk e-mail", "junk-e-mail", "bulk mail")
+_JUNK_NAMES = (
+    *("junk", "spam", "junk email", "junk e-mail", "junk-e-mail", "bulk mail", "courrier indésirable", "indésirables"),
+    *("correo no deseado", "lixo eletrônico", "posta indesiderata", "ongewenste e-mail", "skräppost", "спам"),
+)
 
 
 def is_sent_name(folder: str) -> bool:
@@ -132,6 +132,12 @@ class Inbox:
 
     def uids_with_id(self, message_id: str) -> list[int]:
         return self._search_in_ranges(0, "HEADER", "Message-ID", message_id)
+
+    def uids_concerning(self, address: str, message_id: str, *, after: int) -> list[int]:
+        """Mail from or to the address, and answers to the id."""
+        keys = [["FROM", address], ["TO", address]] if address and address.isascii() else []
+        keys += [["HEADER", "In-Reply-To", message_id]] if message_id else []
+        return self._search_in_ranges(after, *["OR"] * (len(keys) - 1), *chain(*keys)) if keys else []
 
     def still_there(self, uids: list[int]) -> list[int]:
         batches = (uids[start : start + _BATCH] for start in range(0, len(uids), _BATCH))

@@ -18,9 +18,14 @@ def route(mail: Mail, reader: Settings) -> None:
         return
     chosen = answering(mail, reader)
     mail.answered_from = chosen.mailbox_name
+    if why := held_elsewhere(mail, reader, chosen):
+        mail.holds[Hold.OTHER_MAILBOX.value] = why
+
+
+def held_elsewhere(mail: Mail, reader: Settings, chosen: Settings) -> str:
+    """Why the other mailboxes that it reached would hold it. Empty if none would."""
     others = (other for other in _reached(mail, reader) if other.mailbox_name != chosen.mailbox_name)
-    if reasons := [why for other in others if (why := _would_hold(other, chosen, mail))]:
-        mail.holds[Hold.OTHER_MAILBOX.value] = " ".join(reasons)
+    return " ".join(why for other in others if (why := _would_hold(other, chosen, mail)))
 
 
 def _reached(mail: Mail, reader: Settings) -> list[Settings]:

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from functools import partial
 
-from cases.conversation import COLLEAGUE, add_colleagues_reply, confirm_sent, links, subject_reference
+from cases.conversation import COLLEAGUE, add_colleagues_reply, confirm_sent, links, subject_reference, topic_link
 from cases.errors import Refused
 from cases.found_replies import REVIEWER, add_found_reply, note_other_id
 from cases.holds import Hold
-from cases.model import SYSTEM, Case, Reply
+from cases.model import CLOSED, SYSTEM, Case, Reply
 from cases.storage.store import CaseStore
 from mail.compose import case_of_reply, keeps_open
 from mail.reading.addressing import Ours
 from mail.reading.notices import untagged
-from mail.reading.parse import parse_mail
+from mail.reading.parse import parse_mail, topic_of
 from mail.transport.inbox import Inbox
 from worker.intake.sent_mail import SentMail
 
@@ -20,8 +20,8 @@ from worker.intake.sent_mail import SentMail
 class SentEvidence:
     """The mail's folder must be the selected one."""
 
-    def __init__(self, store: CaseStore, ours: Ours) -> None:
-        self._store, self._ours = store, ours
+    def __init__(self, store: CaseStore, ours: Ours, mailbox: str) -> None:
+        self._store, self._ours, self._mailbox = store, ours, mailbox
 
     def take_note(self, inbox: Inbox, sent: SentMail) -> bool:
         """For whichever cases it concerns. False if there are none."""
@@ -29,6 +29,8 @@ class SentEvidence:
             self._confirm(home.id, sent.message_id, sent)
             return True
         cases = self._store.linked(sent.links) if sent.ours or not sent.automatic else []
+        if not cases and not sent.ours and not sent.automatic:
+            cases = self._open_on_its_subject(sent)
         for case in cases:
             self._add(inbox, case, sent)
         return bool(cases)
@@ -50,6 +52,26 @@ class SentEvidence:
             self._hold(case, "It answers a colleague's mail.")
         elif not links(case).isdisjoint(sent.links):
             self._add(inbox, case, sent)
+        self._note_untied(case, sent)
+
+    def _note_untied(self, case: Case, sent: SentMail) -> None:
+        """No header ties it to the case, but clients drop those, and colleagues write afresh."""
+        if case.holds or case.decision or case.mail.reply_to not in sent.recipients:
+            return
+
+        def hold(detail: str, case: Case) -> None:
+            if not case.holds and case.status not in CLOSED:  # a surer finding stands
+                case.hold(Hold.WROTE_BACK, detail)
+
+        if sent.at <= case.mails[0].came_at and case.mails[0].replying:
+            self._store.update(case.id, partial(hold, "It is a reply, and Sent holds an earlier mail to its sender."))
+        elif sent.at >= case.mails[0].came_at and not sent.ours and not self._store.linked(sent.links):
+            self._store.update(case.id, partial(hold, "A colleague has since written to the customer."))
+
+    def _open_on_its_subject(self, sent: SentMail) -> list[Case]:
+        topic = topic_of(sent.subject)
+        named = [topic_link(to, to, self._mailbox, topic) for to in sent.recipients[:50] if topic]
+        return [case for case in self._store.linked(named) if case.status not in CLOSED]
 
     def _home_of(self, sent: SentMail) -> Case | None:
         """The case that its id names, if that still knows of it."""
@@ -59,6 +81,7 @@ class SentEvidence:
     @staticmethod
     def _may_answer(case: Case, sent: SentMail) -> bool:
         same_subject = subject_reference(untagged(case.mail.subject)) == subject_reference(sent.subject)
+        same_subject |= not case.mail.subject.strip()  # our reply then has one of its own
         return same_subject and case.mail.reply_to in sent.recipients and sent.at >= case.mail.came_at
 
     def _hold(self, case: Case, detail: str) -> None:

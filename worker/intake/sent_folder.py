@@ -38,7 +38,7 @@ _LISTING_SECONDS = 2  # for which replies in a row share one listing of the fold
 class SentFolder:
     def __init__(self, store: CaseStore, settings: Settings) -> None:
         self._store, self._settings, self._mailbox = store, settings, settings.mailbox_name
-        self._evidence = SentEvidence(store, settings.ours)
+        self._evidence = SentEvidence(store, settings.ours, self._mailbox)
         self._connection: Inbox | None = None  # on which the two below were learned
         self._indexes: dict[str, SentIndex] = {}
         self._folders: tuple[float, list[str]] = (0, [])  # until when, and which
@@ -89,7 +89,8 @@ class SentFolder:
             self._connection, self._indexes, self._folders = inbox, {}, (0, [])
         if time.monotonic() >= self._folders[0]:
             self._folders = time.monotonic() + _LISTING_SECONDS, inbox.sent_folders(self._settings.sent_folder)
-        since = (case.mails[0].came_at - (_LOOK_BACK if case.mails[0].references else _DAY)).date()
+        first = case.mails[0]
+        since = (first.came_at - (_LOOK_BACK if first.references or first.replying else _DAY)).date()
         any_found = False
         for place, folder in enumerate(self._folders[1]):
             inbox.select(folder)

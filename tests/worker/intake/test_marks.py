@@ -2,7 +2,9 @@
 
 import pytest
 
+from cases.errors import NeedsPerson
 from tests.support.basics import make_mail
+from worker.late_rules import LateRules
 
 
 def customers_mail(name, **headers):
@@ -69,14 +71,23 @@ def test_flagged_spam_in_the_inbox_reaches_a_person_where_the_server_has_a_junk_
         ({"hold_domains": "customer.example"}, "own_rule"),
         ({"hold_phrases": "spreadsheet"}, "own_rule"),
         ({"hold_tiers": "Key Account"}, "tier"),
+        ({"colleagues": "customer.example"}, "colleague"),
+        ({"mailboxes": {"billing": {"address": "billing@example.com", "hold_phrases": "export"}}}, "other_mailbox"),
         ({"hold_phrases": "audit", "hold_tiers": "gold"}, "sent"),
     ],
 )
 def test_a_rule_that_is_added_while_a_reply_waits_stops_it(office, smtp, tmp_path, rule, hold):
     office.restart(settle_seconds=600)
-    case = office.handle(make_mail())
+    case = office.handle(make_mail(Cc="billing@example.com"))
     assert case.status == "sending"
     (customers := tmp_path / "customers.csv").write_text("id,email,tier\n1,maya@customer.example,key_account\n")
     office.restart(settle_seconds=0, customers_file=customers, **rule)
     office.skip_back_off(case)
     assert outcomes(office) == {"maya": hold} and len(smtp.mails) == (hold == "sent")
+
+
+def test_a_language_that_is_taken_off_the_list_while_a_reply_waits_stops_it(office):
+    case = office.receive(make_mail()).model_copy(update={"language": "de"})
+    LateRules(office.settings.for_all({"languages": ("de",)})).apply(case)
+    with pytest.raises(NeedsPerson, match="de"):
+        LateRules(office.settings).apply(case)
