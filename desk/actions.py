@@ -11,6 +11,7 @@ from cases import teamwork
 from cases.decisions import decide, reopen, require_open, resolve, retry, undo
 from cases.errors import NeedsPerson, Refused, SettingsError
 from cases.evidence import grounds_to_withdraw
+from cases.facets import UNASSIGNED
 from cases.holds import Hold
 from cases.mistakes import call_wrong, sent_draft
 from cases.model import UNTIL_THEY_WRITE, Action, Case, Decision, Upload
@@ -73,8 +74,9 @@ class Reviewer:
         """To nobody, if `to` is empty. `require` may refuse the case as it is at that moment."""
         if len(to := one_line(to)) > _MAX_ID_CHARACTERS:
             raise SettingsError(f"Give the reviewer's name, in at most {_MAX_ID_CHARACTERS} characters.")
+        stranger = "" if to.casefold() in (UNASSIGNED, "nobody") else to  # the words that lists and the page use
         known = (self.name, *Reviewers(self.store.redis).names())
-        name = next((name for name in reversed(known) if name.casefold() == to.casefold()), to)
+        name = next((name for name in reversed(known) if name.casefold() == to.casefold()), stranger)
 
         def change(case: Case) -> None:
             require(case)

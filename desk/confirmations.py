@@ -3,6 +3,8 @@
 from datetime import datetime
 
 from cases.model import Case, Status
+from cases.storage.health import read_pulse
+from cases.storage.keys import of_mailbox
 from cases.storage.reviewers import Reviewers
 from desk.actions import Reviewer
 
@@ -18,6 +20,19 @@ def outcome(case: Case) -> str:
         Status.PARKED: "It waits in the queue.",
     }
     return f"Case {case.id}: {case.events[-1].by} {case.events[-1].kind}. {words.get(case.status, 'Nothing is sent.')}"
+
+
+def sending_down(reviewer: Reviewer, case: Case) -> str:
+    """A warning, or "". The case has left the queue, so nothing else would tell them that its reply has to wait."""
+    redis = reviewer.store.redis
+    pulses = (read_pulse(redis, of_mailbox(part, case.mailbox)) for part in ("smtp", "send"))
+    if case.status is not Status.SENDING or not any(pulse.problem for pulse in pulses):
+        return ""
+    from worker.health.status import read_status  # slow to load
+
+    down = read_status(redis, reviewer.settings).about([case.mailbox]).problems(["smtp"])
+    waits = "Warning: Sending is down, so the reply waits in `triage list --status stuck`."
+    return f"{waits} {down[0].detail}" if down else ""
 
 
 def assigned(case: Case) -> str:

@@ -107,15 +107,17 @@ def following(store: CaseStore, filters: Filters, case: Case, zone: tzinfo | Non
 
 def other_cases(store: CaseStore, case: Case, limit: int = 5) -> Page:
     """The same customer's, newest first."""
-    if not (customer := customer_of(case)):
+    if not (filters := same_customer(case)).customer:
         return Page([], 0)
-    listed = Filtered(store, Filters(customer=customer))
+    listed = Filtered(store, filters)
     others = list(islice((other for _, other in listed.after(None, limit + 1)[1] if other.id != case.id), limit))
     return Page(others, max(listed.total - 1, len(others)))
 
 
-def customer_of(case: Case) -> str:
-    return case.mails[0].customer or case.mails[0].sender
+def same_customer(case: Case) -> Filters:
+    """A contact form that is not in `form_senders` writes for many people, whom only Reply-To tells apart."""
+    customer, reply_to = case.mails[0].customer or case.mails[0].sender, case.mails[0].reply_to
+    return Filters(customer=customer, q="" if reply_to == customer else reply_to)
 
 
 def _listed(

@@ -13,7 +13,7 @@ from cases.model import Case, Status
 from cases.storage.snoozed import wake_snoozed
 from cases.storage.viewers import viewers, who_is_here
 from desk.actions import Reviewer, Sending
-from desk.confirmations import assigned, noted, snoozed, without_login
+from desk.confirmations import assigned, noted, sending_down, snoozed, without_login
 from desk.confirmations import outcome as outcome
 from desk.editor import reply_in_editor
 from desk.many import Chosen
@@ -85,7 +85,9 @@ def _carry_out(reviewer: Reviewer, case: Case, key: str) -> tuple[Case, str]:
         if warning := without_login(reviewer, case.assignee):
             warn(warning)
         return case, assigned(case)
-    return (decided := _decide(reviewer, case, key)), outcome(decided)
+    if warning := sending_down(reviewer, case := _decide(reviewer, case, key)):
+        warn(warning)
+    return case, outcome(case)
 
 
 def _decide(reviewer: Reviewer, case: Case, key: str) -> Case:

@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -14,9 +14,11 @@ from rich.text import Text
 
 from basics.text import clean, one_line
 from cases.holds import Hold, explain
-from cases.model import FIRST_MAILBOX, UNANSWERED, Case, Reply, Request, now
+from cases.model import FIRST_MAILBOX, UNANSWERED, UNTIL_RESUMED, Case, Reply, Request, now
 from desk.attaching import numbered_attachments
-from desk.views import customer_fields, earlier_drafts, language, snooze_end
+from desk.filters import Filters
+from desk.lists import is_stuck
+from desk.views import confidence_of, customer_fields, earlier_drafts, language, snooze_end
 
 _STYLES = {
     "critical": "bold red",
@@ -63,7 +65,7 @@ def print_cases(cases: list[Case], *, with_mailbox: bool = False) -> None:
     for case in cases:
         labels = [case.id, age(case.mails[0].received_at), case.status, case.urgency or "-", case.intent or "-"]
         team = [*(["snoozed"] if case.snoozed_until else []), *([f"for {case.assignee}"] if case.assignee else [])]
-        why = "; ".join(filter(None, [", ".join(case.holds) or case.ignored_because, *team]))
+        why = "; ".join(filter(None, [_why_stuck(case) or ", ".join(case.holds) or case.ignored_because, *team]))
         subject = (f"[{case.mailbox}] " if with_mailbox else "") + (case.mail.subject[:200] or "(no subject)")
         rows.append([*labels, *map(one_line, (subject, case.mail.customer or case.mail.sender, why))])
     widths = [max(cell_len(row[place]) for row in rows) for place in range(7)]
@@ -114,6 +116,7 @@ def print_case(case: Case, *, audit: bool = True, zone: tzinfo | None = None) ->
     print_section("A reply to all also reaches", ", ".join(case.copies))
     for note in case.notes:
         print_section(f"Internal note by {note.by}, {clock(note.at, zone)}", note.detail)
+    print_section("The reply has not gone out", _why_stuck(case))
     print_section("Ignored", case.ignored_because)
     print_section("Held because", *(f"{name}: {explain(name, detail)}" for name, detail in case.holds.items()))
     if case.has_refused_copy:
@@ -124,8 +127,7 @@ def print_case(case: Case, *, audit: bool = True, zone: tzinfo | None = None) ->
     print_section("Requests", *(_request(number, request) for number, request in enumerate(case.requests, 1)))
     if Hold.MAYBE_BUG in case.holds and case.needs_person:
         print_section("If it is a bug", f"triage file {case.id}")
-    suggested = (f"{n}. {source.article}: {source.title} {source.url}" for n, source in enumerate(case.suggestions, 1))
-    print_section(f"Suggested articles ({case.confidence or 0:.0%} that the first answers it)", *suggested)
+    print_section(f"Suggested articles ({confidence_of(case)} that the first answers it)", *_suggested(case))
     for source in case.sources:
         print_section(f"Source: {source.title} ({source.article})", source.text)
     if case.status in UNANSWERED:
@@ -140,9 +142,10 @@ def print_case(case: Case, *, audit: bool = True, zone: tzinfo | None = None) ->
         print_section("Audit trail", *trail)
 
 
-def print_other_cases(newest: list[Case], total: int, customer: str, zone: tzinfo | None) -> None:
+def print_other_cases(newest: list[Case], total: int, same: Filters, zone: tzinfo | None) -> None:
     lines = [f"{c.id}  {clock(c.began_at, zone)}  {c.status}  {one_line(c.mail.subject)[:60]}" for c in newest]
-    lines += [f"All of them: triage list --customer {shlex.quote(customer)}"] if total > len(newest) else []
+    options = ["--customer", same.customer, *(["--search", same.q] if same.q else [])]
+    lines += [f"All of them: triage list {shlex.join(options)}"] if total > len(newest) else []
     print_section(f"The customer's other cases ({total:,})", *lines)
 
 
@@ -158,6 +161,21 @@ def print_section(title: str, *lines: str) -> None:
 def _print_reply(title: str, reply: Reply, zone: tzinfo | None) -> None:
     lines = [f"To: {', '.join(reply.to)}", *(f"Attached: {upload.name}" for upload in reply.files)]
     print_section(f"{title}, {clock(reply.at, zone)} ({reply.state})", *lines, "", reply.text)
+
+
+def _why_stuck(case: Case) -> str:
+    if not is_stuck(case):
+        return ""
+    if case.wake_at == UNTIL_RESUMED:
+        return "sending is paused"
+    return "no worker has picked it up" if case.failing_since is None else "the mail server has not taken it"
+
+
+def _suggested(case: Case) -> Iterator[str]:
+    for number, source in enumerate(case.suggestions, 1):
+        yield f"{number}. {source.article}: {source.title} {source.url}"
+        if all(source.text != used.text for used in case.sources):  # which is printed next
+            yield f"{source.text}\n"
 
 
 def _request(number: int, request: Request) -> str:

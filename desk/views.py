@@ -37,6 +37,7 @@ def details(case: Case) -> dict[str, Any]:
         **summary(case),
         **case.model_dump(mode="json", include=stored, exclude={"replies": {"__all__": {"unfiled"}}}),
         "suggestions": [source.article for source in case.suggestions],
+        "suggestion_details": [source.model_dump(mode="json") for source in case.suggestions],
         "notes": [{"at": note.at.isoformat(), "by": note.by, "text": note.detail} for note in case.notes],
         "reply_to": case.mail.reply_to,
         "copies": case.copies,
@@ -50,6 +51,11 @@ def details(case: Case) -> dict[str, Any]:
 def language(case: Case) -> str:
     """Also of a case that no worker has read. Mail that is too short to tell is handled as English."""
     return case.language or language_of((mail.subject, mail.text) for mail in case.mails) or "en"
+
+
+def confidence_of(case: Case) -> str:
+    """It is an estimate, so rounding must not make it a certainty."""
+    return f"{min(case.confidence or 0, 0.99):.0%}"
 
 
 def snooze_end(case: Case) -> datetime | None:

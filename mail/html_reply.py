@@ -7,7 +7,8 @@ from basics.language_names import is_right_to_left
 
 _ITEM = re.compile(r"( *)(?:[-*•]|([0-9]{1,3})[.)]) +(?=\S)")
 _ADDRESS = re.compile(
-    r"(?<![a-z0-9_/])(?:https?://|mailto:)\w[^\s<>\"`“”«»。，、（）「」『』！？：；،؟।]*", re.IGNORECASE
+    r"(?<![a-z0-9_/])(?:https?://|mailto:|(?<![@.\\-])www\.(?=[\w-]+\.\w))\w[^\s<>\"`“”«»。，、（）「」『』！？：；،؟।]*",
+    re.IGNORECASE,
 )
 _CLOSING = {")": "(", "]": "[", "}": "{"}
 _SPACES = re.compile(r"^ +| {2,}")
@@ -81,7 +82,8 @@ def _inline(line: str) -> str:
         # Where words have no spaces the sentence runs straight on, but a path may also be in that script.
         stands_apart = not (line[: found.start()][-1:] + line[found.end() :][:1]).strip()
         address = _without_punctuation(found[0] if stands_apart else _UNSPACED_WORD.split(found[0])[0])
-        pieces += [escape(line[place : found.start()]), f'<a href="{escape(address)}"{direction}>{escape(address)}</a>']
+        target = f"https://{address}" if address.lower().startswith("www.") else address
+        pieces += [escape(line[place : found.start()]), f'<a href="{escape(target)}"{direction}>{escape(address)}</a>']
         place = found.start() + len(address)
     return _SPACES.sub(lambda run: "&nbsp;" * len(run[0]), "".join([*pieces, escape(line[place:])]))
 

@@ -50,6 +50,7 @@ class CaseDetails(CaseSummary):
     drafts: list[Draft]
     sources: list[Source]
     suggestions: list[str]
+    suggestion_details: list[Source] = Field(description="The same articles, each with its title, passage and URL.")
     confidence: float | None
     requests: list[Request]
     customer: dict[str, str] | None

@@ -50,7 +50,9 @@ class Listing(Days):
 def list_cases(call: Call, query: Listing) -> dict[str, Any]:
     """List cases, a page at a time."""
     given = query.model_dump(mode="json", exclude={"limit", "after"}, exclude_none=True)
-    filters = Filters(**given | {"mailbox": call.mailbox(query.mailbox)})
+    filters = Filters(
+        **{name: value.strip() for name, value in given.items()} | {"mailbox": call.mailbox(query.mailbox)}
+    )
     zone = call.settings.nearest_to(filters.mailbox).zone
     page = find_cases(call.store, filters, after=query.after, limit=query.limit, zone=zone)
     cases = list(map(views.summary, page.cases))

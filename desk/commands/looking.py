@@ -12,7 +12,7 @@ from desk import terminal, views
 from desk.commands import Json, Mailbox
 from desk.commands.one_case import CaseId, at_the_desk
 from desk.connections import mailbox_named
-from desk.listing import UNASSIGNED, Filters, customer_of, every_case, find_cases, other_cases
+from desk.listing import UNASSIGNED, Filters, every_case, find_cases, other_cases, same_customer
 
 app = typer.Typer()
 
@@ -115,7 +115,7 @@ def show(
         )
         return
     terminal.print_case(case, zone=(zone := reviewer.zone_of(case)))
-    terminal.print_other_cases(others.cases, others.total, customer_of(case), zone)
+    terminal.print_other_cases(others.cases, others.total, same_customer(case), zone)
     if also_here:
         terminal.say(who_is_here(also_here), "yellow")
     for source in sources:

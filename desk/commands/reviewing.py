@@ -14,7 +14,7 @@ from desk.attaching import LIMIT, read_file
 from desk.commands import Json
 from desk.commands.many import CaseIds, chosen_from, print_results
 from desk.commands.one_case import CaseId, Revision, at_the_desk
-from desk.confirmations import outcome
+from desk.confirmations import outcome, sending_down
 from desk.editor import read_text, reply_in_editor
 from desk.many import Chosen, reject_many, require_read
 from desk.review import review_queue
@@ -36,6 +36,8 @@ def act(case_id: str, as_json: bool, action: Callable[[Reviewer, Case], Case], *
         if closes_unseen:
             require_read(reviewer, case)
         case = action(reviewer, case)
+        if warning := sending_down(reviewer, case):
+            terminal.warn(warning)
     if as_json:
         terminal.print_json(views.summary(case))
     else:

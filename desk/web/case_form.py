@@ -9,7 +9,8 @@ from flask import abort, request
 from basics.text import clean
 from cases.decisions import is_decidable
 from cases.errors import Refused
-from cases.model import CLOSED, Case, Intent, Status
+from cases.events import Happened
+from cases.model import CLOSED, SYSTEM, Case, Intent, Status
 from desk.actions import Reviewer, Sending
 from desk.frames import frame_for
 from desk.moments import read_moment
@@ -79,7 +80,7 @@ def _require_read(case: Case, revision: int, action: str) -> None:
     is_open = case.status in CLOSED if action == "again" else is_decidable(case)
     still_waits = case.status is Status.UNCONFIRMED or (is_open and case.revision == revision)
     if action in (*SENDING, "sent", "resend") and still_waits and has_changed(case):
-        raise Refused(f"The case changed since you opened it ({last_event(case)}). Read it again.")
+        raise Refused(f"The case changed since you opened it ({what_changed(case)}). Read it again.")
 
 
 def _zone() -> ZoneInfo | None:
@@ -121,5 +122,10 @@ def has_changed(case: Case) -> bool:
     return stamp_of(case) != request.form.get("stamp")
 
 
-def last_event(case: Case) -> str:
-    return next((f"{event.by}: {event.kind}" for event in reversed(case.events)), "")
+def what_changed(case: Case) -> str:
+    """Our own steps follow a customer's mail or a colleague's decision at once, and must not stand in for it."""
+    since = case.events[request.values.get("events", 0, type=int) :]
+    if any(event.kind == Happened.FOLLOW_UP for event in since):
+        return "the customer has written"
+    colleagues = [event for event in since if event.by not in (SYSTEM, login().name)]
+    return next((f"{event.by}: {event.kind}" for event in reversed(colleagues or case.events)), "")

@@ -14,8 +14,8 @@ from cases.events import Happened
 from cases.model import CLOSED, SENDING_BACK, Case, Event, Intent
 from cases.storage.viewers import forget_viewer, note_viewer, viewers, who_is_here
 from desk.actions import MAX_INTERNAL_NOTE
-from desk.listing import customer_of, following, other_cases
-from desk.views import customer_fields, earlier_drafts, snooze_end
+from desk.listing import following, other_cases, same_customer
+from desk.views import confidence_of, customer_fields, earlier_drafts, snooze_end
 from desk.web import case_form, marking
 from desk.web.article_search import searched
 from desk.web.attaching import form_files
@@ -38,7 +38,7 @@ def show(case_id: str) -> str:
 def stamp(case_id: str) -> dict[str, str]:
     """Lets an open page notice that its case has moved on."""
     case = desk().store.find(case_id)
-    seen = {"stamp": case_form.stamp_of(case), "what": case_form.last_event(case)}
+    seen = {"stamp": case_form.stamp_of(case), "what": case_form.what_changed(case)}
     return seen | {"progress": _progress(case), "viewers": _also_here(case)}
 
 
@@ -109,11 +109,12 @@ def render_case(case: Case, problem: str = "", notice: str = "", **more: object)
         faulty_draft=marking.with_faults(case.draft, case.faults.values()),
         sources=[(source, marking.with_support(source.text, case.draft)) for source in case.sources],
         earlier_drafts=earlier_drafts(case),
+        confidence=confidence_of(case),
         fault_meanings=FAULTS,
         tickets=BugRecords(desk().store.redis).of_tickets(case.tickets),
         customer=customer_fields(case),
         others=other_cases(desk().store, case),
-        customer_address=customer_of(case),
+        same_customer=same_customer(case),
         intents=get_args(Intent),
         can_send=current_settings().nearest_to(case.mailbox).mode != "shadow",
         can_look_up=bool(own.customers_file or own.customers_url),

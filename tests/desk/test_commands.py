@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from cases.storage.health import note_pulse
 from tests.support.basics import BILLING, BUG, OUTAGE, QUESTION, UNDOCUMENTED, make_mail, text_of
 from tests.support.command import TRIAGE
 from tests.support.loopback import CLOSED_PORT
@@ -182,3 +183,24 @@ def test_a_reply_or_a_rejection_does_not_close_a_follow_up_that_was_not_read(off
 def test_the_version_is_printed_whatever_the_settings(triage):
     shown = triage("--version", TRIAGE_MODE="wrong")
     assert (shown.returncode, shown.stdout) == (0, f"triage {version('support-triage')}\n")
+
+
+def test_the_command_says_that_a_reply_has_to_wait(office, triage):
+    case = office.handle(make_mail(BILLING))
+    note_pulse(office.redis, "smtp", 600, "Connection refused")
+    assert re.search("Sending is down.*Connection refused", triage("approve", case.id).stderr)
+    office.store.update(case.id, lambda case: setattr(case, "failing_since", 1.0))
+    for command in (["list", "--status", "stuck"], ["show", case.id]):
+        assert "the mail server has not taken it" in triage(*command).stdout
+
+
+def test_show_gives_the_passage_of_each_suggestion(office, triage):
+    case = office.handle(make_mail(BILLING))
+    shown, [row] = " ".join(triage("show", case.id).stdout.split()), triage.json("show", case.id)
+    assert [source["article"] for source in row["suggestion_details"]] == row["suggestions"]
+    assert [shown.count(" ".join(source.text.split())) for source in case.suggestions[1:]] == [1, 1]
+
+
+def test_unassigned_and_nobody_are_no_reviewers_names(office):
+    case = office.handle(make_mail(BILLING))
+    assert [office.reviewer().assign(case, to).assignee for to in ("Unassigned", "bo", "nobody")] == ["", "bo", ""]

@@ -119,6 +119,13 @@ def test_a_customers_other_cases_come_newest_first(store):
     assert (page.cases, page.total) == ([cases[3], cases[1]], 3)
 
 
+def test_strangers_who_use_one_contact_form_are_not_one_customer(store):
+    form = dict.fromkeys(("sender", "customer"), "noreply@forms.example")
+    pia, _, again = (put(store, mail=form | {"reply_to": f"{name}@birch.example"}) for name in ("pia", "bo", "pia"))
+    page = other_cases(store, again)
+    assert (page.cases, page.total) == ([pia], 1)
+
+
 @pytest.mark.parametrize(
     ("filters", "after", "cause"),
     [

@@ -32,6 +32,11 @@ def test_web_and_mail_addresses_become_links_that_show_where_they_lead(text, lin
     assert body.xpath("//a/@href") == body.xpath("//a/text()") == links
 
 
+def test_an_address_without_its_scheme_is_a_link_as_in_a_text_mail():
+    body = page(r"See www.x.example/a, not a@www.x.example, www.old or C:\www.x.example.")
+    assert (body.xpath("//a/@href"), body.xpath("//a/text()")) == (["https://www.x.example/a"], ["www.x.example/a"])
+
+
 pieces = [r"C:\Users\_x_\*.ini", "<b>", "<img src=x>", "&amp;", "**", "`", "# ", "https://x.example/", '"', ")", "  "]
 
 

@@ -209,3 +209,7 @@ def test_without_its_store_the_api_says_so(office, bearer, trouble, tmp_path):
         office.redis.set(keys.RESTORING, 1)
     answer = client.get(CASES, headers=bearer)
     assert answer.status_code == 503 and trouble in answer.json["error"] and "`" not in answer.text
+
+
+def test_spaces_around_a_filter_do_not_count(case, api):
+    assert api.get(CASES, query_string={"q": " ", "customer": f" {case.mail.sender} "}).json["total"] == 1

@@ -155,3 +155,17 @@ def test_the_command_says_who_has_the_case_open_on_the_page(office, triage):
     note_viewer(office.redis, case.id, "bob")
     assert triage.json("show", case.id)[0]["viewers"] == ["bob"]
     assert "bob has this case open" in triage("show", case.id).stdout
+
+
+def test_the_notice_of_a_change_names_its_cause_and_not_our_step_after_it(office, ann):
+    case = office.handle(make_mail(BILLING))
+
+    def notice_after(change):
+        watched = re.search(r'data-watch="(.*?)"', ann.get(f"/cases/{case.id}").text)[1]
+        change(office.store.get(case.id))
+        office.settle()
+        return ann.get(watched).json["what"]
+
+    follow_up = make_mail(BILLING, In_Reply_To=case.mail.message_id)
+    assert notice_after(lambda _: office.receive(follow_up)) == "the customer has written"
+    assert notice_after(office.reviewer("bob").approve) == "bob: approved"
