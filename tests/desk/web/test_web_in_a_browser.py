@@ -63,3 +63,5 @@ def test_a_customers_html_stays_text_and_fits_a_phone_in_the_dark(office, visit)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     expect(page.locator("h1")).to_have_text(trick)
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 23, 27)")
+    page.goto("report")
+    assert page.locator(".chart th").first.bounding_box()["width"] > 250  # or its words are broken up
