@@ -10,7 +10,7 @@ from email.message import Message
 from basics.text import one_line
 from cases.model import Kind
 from mail.reading import robot_marks as marks
-from mail.reading.addressing import Ours, through_our_group
+from mail.reading.addressing import Ours, lists_passed, through_our_group
 from mail.reading.fields import parameters
 from mail.reading.headers import addresses, decode_words, value_of
 from mail.reading.notices import untagged
@@ -253,6 +253,10 @@ class _Signs:
         if self.in_group:
             return None
         if self.has(*_LIST_HEADERS) or self.value("Precedence") == "list":
+            if group := self.unlisted_group():
+                return self.notice() or Verdict(
+                    doubt=f"It came through {group}. If that is ours, list it in `aliases`."
+                )
             return Verdict("bulk", "It came through a mailing list.")
         # Sending services add List-Unsubscribe to all that passes through them, a form's mail and a person's reply too.
         personal = self.in_thread or (self.ours.owns(self.sender) and self.relays_a_person())
@@ -260,6 +264,14 @@ class _Signs:
         if unsubscribe or self.value("Precedence") in ("bulk", "junk") or self.has(*_CAMPAIGN_HEADERS):
             return Verdict("bulk", "It is marked as bulk mail.")
         return None
+
+    def unlisted_group(self) -> str:
+        """One at our own domain to which somebody outside has written, as customers do to info@."""
+        groups = [
+            name for name in lists_passed(self.headers) if self.ours.is_colleague(name) and name in self.recipients()
+        ]
+        from_outside = self.ours.is_outsider(self.sender) or (self.sender in groups and self.relays_a_person())
+        return groups[0] if groups and from_outside else ""
 
     def notice(self) -> Verdict | None:
         relayed = self.relays_a_person()

@@ -15,6 +15,11 @@ from mail.reading.quotes import is_forward, old_mail_in
 
 _MAX_HOPS = 5  # from colleague to colleague
 _MAX_NOTE = 10_000
+# Yahoo's and Samsung's plain text runs the title and the header lines into one.
+_RUN_ON = re.compile(r"(?m)(?<=-----) ?From: .{1,2000}")
+_LABEL = re.compile(r" ?(?=(?:From|To|Cc|Sent|Date|Subject): )")
+# Outlook for Mac can introduce a forward as it does a reply.
+_WROTE = re.compile(r'(?m)^On (.{6,40}), ("[^"\n]{0,100}" <\S{3,320}>) wrote:$')
 
 
 @dataclass
@@ -40,7 +45,22 @@ def original_in(root: Part, body: Body, subject: str, own_text: str, ours: Ours)
         # A reply quotes its thread under the same header lines, so only a forward's title tells the two apart.
         titled = any(marks.FORWARDED.match(line[:400].strip("> ")) for line in own_text.split("\n"))
         return _inline(own_text, "", body.attachments, ours) if titled else None
-    return _inline(body.text, "", body.attachments, ours)
+    return _inline(_with_header_lines(body.text, subject), "", body.attachments, ours)
+
+
+def _with_header_lines(text: str, subject: str) -> str:
+    if not (prefix := marks.FORWARD_SUBJECT.match(subject)):
+        return text
+    old_subject = subject[prefix.end() :].strip()
+
+    def apart(found: re.Match[str]) -> str:
+        head, named, rest = found[0].partition(f"Subject: {old_subject}")
+        return _LABEL.sub("\n", head + named) + f"\n\n{rest.strip()}" if named else found[0]
+
+    text = _RUN_ON.sub(apart, text, count=1)
+    if (wrote := _WROTE.search(text)) and not old_mail_in(text[: wrote.start()]):
+        return f"{text[: wrote.start()]}From: {wrote[2]}\nDate: {wrote[1]}\nSubject: {old_subject}{text[wrote.end() :]}"
+    return text
 
 
 def _attached(message: Part, outer: Body, note: str, ours: Ours) -> Original | None:
@@ -75,7 +95,8 @@ def _inline(text: str, note: str, files: list[Attachment], ours: Ours) -> Origin
 
 def _unlinked(line: str) -> str:
     """Outlook writes an address as "[mailto:a@b]", or with its link behind it."""
-    line = re.sub(r"(@[\w.-]+) ?<mailto:[^<>]*>", r"\1", line[:1000])
+    line = re.sub(r"(?i)^.* on behalf of (?=.*@)", "", line[:1000])  # a list or an assistant only sent it
+    line = re.sub(r"(@[\w.-]+) ?<mailto:[^<>]*>", r"\1", line)
     return re.sub(r"[\[<](?:mailto:)?([^\s<>\[\]@]+@[\w.-]+) ?[\]>]", r"<\1>", line)
 
 

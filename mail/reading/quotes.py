@@ -73,7 +73,10 @@ def old_mail_in(text: str) -> OldMail | None:
     above, below = lines[:start], [*lines[end:], *rest.split("\n")]
     while above and _is_title(bare[len(above) - 1]):
         above.pop()
-    if scanner.quoted[start]:  # Apple Mail quotes what it forwards
+    if below and marks.FORWARDED.match(_bare(below[0])):  # Zoho repeats the title
+        del below[0]
+    # Apple Mail quotes all that it forwards, and Proton and Zoho the text.
+    if scanner.quoted[start] or all(_QUOTED.match(line) for line in below if line.strip()):
         below = [re.sub(r"^[ \t]{0,8}> ?", "", line) for line in below]
     sender, reply_to, subject = (fields.get(name, "") for name in ("from", "reply-to", "subject"))
     return OldMail("\n".join(above).strip(), sender, reply_to, subject, "\n".join(below).strip("\n"))

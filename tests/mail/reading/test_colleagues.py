@@ -66,6 +66,23 @@ FORWARDS = {
         f"-------- Forwarded Message --------\nSubject: \tExport\nDate: \t{WHEN}\nFrom: \tNora Quist <{NORA}>\n"
         f"To: \t{THEO}\n\n\n{ASKS}",
     ),
+    "Outlook for Mac": ("FW: Export", f'On 24/12/2026, 16:02, "Nora Quist" <{NORA}> wrote:\n\n    {ASKS}'),
+    "Outlook, through a list": (
+        "FW: Export",
+        BLOCK.replace("From:", "From: all@x.example <all@x.example> on behalf of"),
+    ),
+    "Yahoo": (
+        "Fw: Export",
+        f"  ----- Forwarded Message ----- From: Nora Quist <{NORA}>To: <{THEO}>Sent: {WHEN}Subject: Export\n {ASKS}",
+    ),
+    "Samsung": (
+        "Fwd: Export",
+        f"-------- Original message --------From: Nora Quist <{NORA}> Date: {WHEN} To: {THEO} Subject: Export {ASKS}",
+    ),
+    "Zoho": (
+        "Fwd: Export",
+        "==== Forwarded message ====\n" + BLOCK.replace("\n\n", "\n==== Forwarded message ====\n\n > "),
+    ),
     "German": ("WG: Export", f"Von: Nora Quist <{NORA}>\nGesendet: {WHEN}\nAn: Theo\nBetreff: Export\n\n{ASKS}"),
     "French": ("TR : Export", f"De : Nora Quist <{NORA}>\nEnvoyé : {WHEN}\nÀ : Theo\nObjet : Export\n\n{ASKS}"),
     "Danish": ("VS: Export", f"Fra: Nora Quist <{NORA}>\nSendt: {WHEN}\nTil: Theo\nEmne: Export\n\n{ASKS}"),
@@ -125,6 +142,7 @@ def test_a_customers_forward_stays_theirs():
     [
         ({"To": "omar@customer.example", "Cc": ADDRESS}, ["only_copied"]),
         ({"To": THEO, "Cc": "help@example.com"}, ["only_copied"]),
+        ({"sender": THEO, "Reply_To": "crm@vendor.example", "In_Reply_To": "<a@x>"}, ["reply_to_differs", "colleague"]),
         ({"To": NORA, "Bcc": ADDRESS}, ["only_copied"]),
         ({"To": "omar@customer.example"}, ["only_copied"]),
         ({"To": NORA, "Cc": "unlisted-alias@example.com"}, ["only_copied"]),
@@ -160,6 +178,21 @@ def test_whom_a_mail_is_for(headers, holds):
 def test_a_mail_that_quotes_ours_is_held(history, held):
     ours = replace(OURS, automatic_notice="A robot wrote this, so write back.")
     assert ("wrote_back" in read(("Re: Export", f"{ASKS}\n\n{history}"), ours).holds) is held
+
+
+@pytest.mark.parametrize(
+    ("group", "sender", "kind", "holds"),
+    [
+        (ADDRESS, NORA, "human", []),
+        ("info@example.com", NORA, "human", ["no_auto_reply"]),
+        ("info@example.com", "no-reply@shop.example", "notice", []),
+        ("everyone@example.com", THEO, "bulk", ["colleague"]),
+        ("users@lists.example", NORA, "bulk", []),
+    ],
+)
+def test_a_customers_mail_through_a_group_of_ours_is_not_ignored_as_list_mail(group, sender, kind, holds):
+    mail = read(sender=sender, To=group, List_Id=f"Us <{group.replace('@', '.')}>", Precedence="list")
+    assert (mail.kind, list(mail.holds)) == (kind, holds)
 
 
 def test_a_reply_to_all_reaches_everybody_or_the_reviewer_is_told():
