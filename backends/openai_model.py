@@ -26,6 +26,8 @@ _LONGEST_WAIT, _LONGEST_REST = 60, 3600  # seconds
 _FILTERED = re.compile(r"content.?(filter|policy|management)|responsibleai|moderation|invalid_prompt")
 _NO_CREDIT = re.compile(r"insufficient.(quota|credit|balance|funds)|billing_hard_limit|credit balance")
 _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens")
+_WRONG_KEY = re.compile(r"(incorrect|invalid).api.?key|api.?key.(is.)?(not.valid|invalid|expired)")
+_STOPPED_EARLY = ("length", "max_tokens", "model_length", "abort", "insufficient_system_resource")
 _RAN_OUT = "output limit was reached"  # OpenAI's words when a model has thought its tokens away
 
 
@@ -33,9 +35,11 @@ class _Failure(Exception):
     """An error's answer. Gateways also send one with the status 200."""
 
     def __init__(self, status: int, body: object, wait: float | None = None) -> None:
+        if isinstance(body, list) and body and isinstance(body[0], dict):  # as Google wraps it
+            body = body[0].get("error", body[0])
         fields: dict[str, Any] = body if isinstance(body, dict) else {"message": body or ""}
         self.status, self.wait = status, wait
-        self.message = str(fields.get("message") or fields.get("detail") or fields)
+        self.message = str(fields.get("message") or fields.get("detail") or body or "")
         self.complaint = f"{fields.get('code')} {fields.get('type')} {fields.get('param')} {self.message}".lower()
 
 
@@ -54,8 +58,8 @@ class OpenAIModel(ServedModel):
                 self._raise_if_final(failure)
                 if _RAN_OUT in failure.complaint:
                     return Completion("", cut_off=True)
-                if failure.wait is not None and failure.status in (429, 503):
-                    self._wait(failure.wait, waits)
+                if failure.wait is not None and failure.status in (429, 503, 529):
+                    self._wait(failure.wait, waits, "is at its rate limit" if failure.status == 429 else "is busy")
                 elif plainer := self._plainer(dialect, failure):
                     dialect = plainer
                 else:
@@ -81,17 +85,19 @@ class OpenAIModel(ServedModel):
             if error.args and isinstance(body := error.args[0], dict):
                 raise _Failure(body["code"] if isinstance(body.get("code"), int) else 502, body) from None
             raise self._outage(f"{self._server} did not send a chat completion. Check TRIAGE_OPENAI_URL.") from None
-        reason = answer.response_metadata.get("finish_reason")
+        reason = str(answer.response_metadata.get("finish_reason")).lower()
         if answer.additional_kwargs.get("refusal") or reason == "refusal":
             raise Declined("The model refused to answer this mail.")
-        if reason == "content_filter":
+        if reason.startswith("content_filter"):
             raise Declined("The provider's content filter stopped the answer.")
         if reason == "error":
             raise _Failure(502, "the model failed while it answered")
-        return Completion(answer.text, cut_off=reason in ("length", "max_tokens", "model_length"))
+        return Completion(answer.text, cut_off=reason in _STOPPED_EARLY)
 
     def _raise_if_final(self, failure: _Failure) -> None:
         """Neither waiting nor asking in another way would help."""
+        if failure.status == 401 or (failure.status == 400 and _WRONG_KEY.search(failure.complaint)):
+            raise NeedsPerson(Hold.MODEL_UNAVAILABLE, self._connection.refused_key(failure.status)) from None
         if failure.status in (400, 403, 422) and _FILTERED.search(failure.complaint):
             raise Declined("The provider's content filter refused this mail.") from None
         if failure.status == 413 or (failure.status != 429 and _TOO_LONG.search(failure.complaint)):
@@ -100,9 +106,9 @@ class OpenAIModel(ServedModel):
             detail = f"{self._server} says that the quota is spent. Add credit, or raise the limit."
             raise NeedsPerson(Hold.MODEL_UNAVAILABLE, detail) from None
 
-    def _wait(self, seconds: float, earlier: list[float]) -> None:
+    def _wait(self, seconds: float, earlier: list[float], state: str) -> None:
         if len(earlier) == _WAITS or sum(earlier) + seconds > min(self._timeout, _LONGEST_WAIT):
-            why = f"{self._server} is at its rate limit, and asked for a pause of {seconds:.0f} s."
+            why = f"{self._server} {state}, and asked for a pause of {seconds:.0f} s."
             raise self._rest(min(seconds, _LONGEST_REST), why) from None
         earlier.append(seconds)
         time.sleep(seconds)
@@ -114,8 +120,6 @@ class OpenAIModel(ServedModel):
         return dialect.after(failure.complaint, thinks=self._thinks, guess=failure.status != 500)
 
     def _explained(self, failure: _Failure, prompt: str) -> NeedsPerson:
-        if failure.status == 401:
-            return NeedsPerson(Hold.MODEL_UNAVAILABLE, self._connection.refused_key(401))
         said = self._connection.quoted(failure.message, prompt) or "no reason given"
         detail = f"{self._server} answered {failure.status}: {said}."
         if failure.status == 429:

@@ -16,6 +16,7 @@ from cases.errors import TriageError, caused_by
 _KEPT = {"host", "content-length", "x-stainless-raw-response"}  # the library reads the last one back
 _HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "support-triage"}
 _LONGEST_ANSWER = 4_000_000  # bytes
+_KEY_PART = 8  # so many characters in common with a secret are a part of it
 _ECHO = 24  # so many characters in common with the prompt are a quotation of it
 
 
@@ -95,11 +96,15 @@ class OpenAIServer:
         return f"{self.name} answered {status}: it {problem} TRIAGE_OPENAI_KEY."
 
     def quoted(self, said: str, prompt: str = "") -> str:
-        """Its words, fit for a log: errors may repeat the key, whole or starred, and the request."""
+        """Its words, fit for a log: errors may repeat the key, whole, starred or in part, and the request."""
         for secret in self._secrets:
             said = said.replace(secret, "***")
         words = one_line(said[:2000]).split()
-        said, prompt = " ".join("***" if "***" in word else word for word in words)[:200], one_line(prompt)
+        said, prompt = " ".join("***" if self._gives_away(word) else word for word in words)[:200], one_line(prompt)
         if any(said[start : start + _ECHO] in prompt for start in range(len(said) - _ECHO + 1)):
             return "its words repeat the mail, and are left out"
         return re.sub(r"[. ]+$", "", said)
+
+    def _gives_away(self, word: str) -> bool:
+        parts = (word[start : start + _KEY_PART] for start in range(len(word) - _KEY_PART + 1))
+        return "***" in word or any(part in secret for part in parts for secret in self._secrets)

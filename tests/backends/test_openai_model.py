@@ -86,6 +86,11 @@ def test_a_redirect_does_not_take_the_mail_elsewhere(server):
     [
         (error(401, f"Incorrect API key provided: {KEY}"), "model_unavailable", "TRIAGE_OPENAI_KEY"),
         (error(403, f"{KEY} and sk-proj-Ze****6789 may not use it"), "model_unavailable", "may not use it"),
+        (error(403, f"{KEY[:12]}...{KEY[-4:]} is disabled"), "model_unavailable", "is disabled"),
+        (Raw(400, [error(400, "API key not valid.").body]), "model_unavailable", "TRIAGE_OPENAI_KEY"),
+        (Raw(407, ""), "model_unavailable", "no reason given"),
+        (error(529, "Overloaded", {"Retry-After": "600"}), "model_unavailable", "is busy, and asked for a pause"),
+        (completion(None, "content_filter: OTHER"), "model_nonsense", "content filter"),
         (error(404, "The model does not exist", code="model_not_found"), "model_unavailable", "TRIAGE_MODEL"),
         (error(404, f"No route for input {MAIL}"), "model_unavailable", "left out"),
         (error(429, "You exceeded your quota", code="insufficient_quota"), "model_unavailable", "quota is spent"),
@@ -154,7 +159,14 @@ def test_a_rate_limit_that_is_always_about_to_end_is_given_up_on(server):
 
 
 @pytest.mark.parametrize(
-    "answer", [completion(GOOD, "length"), '{"reply": "We will not ref', f"{GOOD} or {GOOD}", f"<think>{GOOD}", ""]
+    "answer",
+    [
+        *(completion(GOOD, why) for why in ("length", "MAX_TOKENS", "abort")),
+        '{"reply": "We will not ref',
+        f"{GOOD} or {GOOD}",
+        f"<think>{GOOD}",
+        "",
+    ],
 )
 def test_an_answer_that_is_not_whole_is_never_mended(server, answer):
     server.answer = lambda request: answer
