@@ -15,14 +15,25 @@ _PUNCTUATION = "\"'()[]<>*_.,;:!?¿¡«»„“”‘’…"
 _NOT_PROSE = re.compile(r"[\d/\\@_={}<>:.]|[a-z][A-Z]")
 _OLD_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}
 # Only words that other languages do not share: "is", "in", "was" and "do" are Dutch, German or Portuguese too.
-_ENGLISH = re.compile(r"\b(?:the|and|with|this|that|you|your|how|what|when|where|does|from|not|please|cannot|it)\b")
+_ENGLISH = re.compile(
+    r"\b(?:the|and|with|this|that|you|your|how|what|when|where|does|from|not|please|cannot|it"
+    r"|them|they|there|which|would|could|should)\b"
+)
 _ALSO_ENGLISH = re.compile(r"\b(?:I|[Mm]y|[Cc]an|of|[Ww]hy|[Tt]hanks?|[Hh]elp|our|any|are)\b|n't\b")
+# Articles, prepositions and pronouns of the large languages in Latin letters, unless they are English words too.
+_FOREIGN = re.compile(
+    r"(?<![\w./@'-])(?:d[aeiu]|de[lnrs]|d[ae]ll[aeo]|degli|dei|das|dos|il|el|l[aeo]s?|gli|un[aeo]?|um|uma|con|com|che"
+    r"|qu[ei]|si|se|mi[ao]?|mon|mes|meu|al|alla|nel|na|su|sur|sul|avec|pas|pour|por|para|et|en|est|non|ho|je|und|ich"
+    r"|ist|nicht|kein|mein|ein|mit|zu|het|een|ik|niet|mijn|op|naar|och|og|ikke|inte|jag|jeg|nie|jak|ve|bir)"
+    r"(?![\w/@-]|\.\w)"
+)
+_TERSE_ENGLISH = re.compile(r" (?:to|for|after) ")
 _FOREIGN_SIGN_OFF = re.compile(
     r"(?:\w+ ){0,3}(?:gr[uü](?:ß|ss)(?:en?)?|groet(?:en)?|hälsningar|hils[ae]n|saluti|saludos|salutations|cumprimentos)"
     r"|mvh|mfg|atenciosamente|pozdrawiam|z poważaniem|s pozdravem|terveisin|saygılarımla|с уважением|з повагою",
     re.IGNORECASE,
 )
-_KANA = re.compile("[\u3040-\u30ff]")
+_KANA, _CYRILLIC = re.compile("[\u3040-\u30ff]"), re.compile("[а-я]{4}")
 _LIKELIER = {"lb": "de", "af": "nl", "fy": "nl", "gl": "es"}  # than a small neighbour, for a few words
 # CLD2 knows many rarer languages, and lists of product names get taken for them. Those need more words.
 _COMMON = re.compile(r"ca|cs|da|de|es|et|fi|fr|hr|hu|id|it|lt|lv|ms|nl|no|pl|pt|ro|sk|sl|sv|tl|tr|vi")
@@ -79,9 +90,19 @@ def has_english_grammar(text: str) -> bool:
     return bool(_ENGLISH.search(text.lower()) or _ALSO_ENGLISH.search(text))
 
 
+def foreign_grammar(text: str) -> list[str]:
+    """The words that show it. With a capital, one may be part of a name."""
+    if _TERSE_ENGLISH.search(text):
+        return []
+    return _FOREIGN.findall(text.lower() if text.isupper() else text[:1].lower() + text[1:])
+
+
 def best_guess(text: str) -> str | None:
     """For a text that is too short for `detect_language`, and is known not to be English."""
-    _, _, found = pycld2.detect(" ".join(_prose_words(text[:_OPENING])), isPlainText=True, bestEffort=True)
+    prose = " ".join(_prose_words(text[:_OPENING]))
+    _, _, found = pycld2.detect(prose, isPlainText=True, bestEffort=True)
+    if found[0][1] == "un" and _CYRILLIC.search(prose):  # CLD2 knows few Russian words, and more of its neighbours'
+        return "ru"
     codes = (str((_OLD_CODES | _LIKELIER).get(code, code)) for _, code, _, _ in found)
     return next((code for code in codes if code not in ("en", "un") and not code.startswith(("xx", "zz"))), None)
 

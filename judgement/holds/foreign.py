@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from backends.encoders.inference import EMBEDDER, load
-from backends.language import best_guess, detect_language, has_english_grammar, is_names, language_of, signs_off
+from backends.language import (
+    best_guess,
+    detect_language,
+    foreign_grammar,
+    has_english_grammar,
+    is_names,
+    language_of,
+    signs_off,
+)
 from basics.sentences import paragraphs, sentences, tidy
+from judgement.holds.meaning import examples
 from judgement.holds.pieces import word_count
 from judgement.multilingual import LANGUAGES
 
@@ -16,6 +25,7 @@ _STRANGE_UP_TO = 0.15  # of an English text's words
 _STRANGE_FROM = 0.4  # of a foreign sentence's
 _FOREIGN_UP_TO = 0.5  # of a foreign text's words may be English ones too
 _STRANGE_WORDS = 6
+_TELLING_WORDS, _TELLING_FROM = 2, 0.33  # foreign grammar and strange words together, and their share
 _NO_VOWEL, _NOISE_FROM = re.compile(r"[^aeiouy]{3,}"), 0.2  # of a text's words
 _ONE_TOKEN = 3  # with the marks for start and end
 _ENDS = ".!?。।؟"
@@ -36,10 +46,11 @@ def written_in(subject: str, body: str) -> str | None:
 @lru_cache(maxsize=8)  # each step of judging asks
 def _written_in(subject: str, body: str) -> str | None:
     code, whole = language_of([(subject, body)]), tidy(f"{subject}\n\n{body}")
-    if code == "en":
+    if code == "en" and has_english_grammar(whole):
         return None
-    blocks = [block for block in paragraphs(whole) if not is_names(block)]
-    prose = " ".join(blocks)
+    prose = " ".join(block for block in paragraphs(whole) if not is_names(block))
+    if code == "en" and not _is_foreign_with_loans(prose):
+        return None
     if code is None and _is_noise(prose):
         return None
     if code is None and has_english_grammar(prose) and not _is_in_another_script(prose):
@@ -47,7 +58,19 @@ def _written_in(subject: str, body: str) -> str | None:
     english = [block for block in paragraphs(tidy(body)) if _is_english_block(block)]
     if english and (2 * len(" ".join(english)) > len(prose) or not says_something_foreign(whole)):
         return None  # the rest is a quotation or a signature
+    if code in (None, "en") and _is_foreign_with_loans(prose):
+        return guess if (guess := best_guess(prose)) in LANGUAGES else UNKNOWN
     return code or _undetected(prose, whole)
+
+
+def _is_foreign_with_loans(prose: str) -> bool:
+    """CLD2 is swayed by "account", "password" and "server", as in "problema di accesso al server"."""
+    if has_english_grammar(prose) or not (grammar := foreign_grammar(prose[:_GLANCE])):
+        return False
+    own = prose if prose.isupper() else _without_names(prose)
+    known = dict(zip(_words(own), _english_words(own), strict=True))
+    strange = [word for word in known if not known[word]]
+    return bool(strange) and len(strange + grammar) >= max(_TELLING_WORDS, _TELLING_FROM * len(known))
 
 
 def _is_noise(prose: str) -> bool:
@@ -60,7 +83,8 @@ def _is_noise(prose: str) -> bool:
 def _undetected(prose: str, whole: str) -> str | None:
     """CLD2 cannot tell a few words, such as "Konto gehackt!", or Hindi in Latin letters."""
     letters = [letter for letter in whole if letter.isalpha()]
-    if _is_in_another_script(prose) or (len(letters) > 1 and min(letters) > "\u036f"):
+    without_links = " ".join(_words(prose))
+    if any(map(_is_in_another_script, (prose, without_links))) or (len(letters) > 1 and min(letters) > "\u036f"):
         return best_guess(prose or whole) or UNKNOWN
     known = _english_words(prose)
     if known.count(False) < 2 or sum(known) > _FOREIGN_UP_TO * len(known):
@@ -139,8 +163,18 @@ def _is_foreign_prose(text: str) -> bool:
 
 
 def _english_words(text: str) -> list[bool]:
-    """Whether each is in the English encoder's vocabulary, which has some 20,000 whole words."""
-    return [word.isascii() and len(load(EMBEDDER).tokens(word, None, 8)[0]) == _ONE_TOKEN for word in _words(text)]
+    return [word.isascii() and (word in _support_words() or _is_one_token(word)) for word in _words(text)]
+
+
+def _is_one_token(word: str) -> bool:
+    """The English encoder's vocabulary has some 20,000 whole words."""
+    return len(load(EMBEDDER).tokens(word, None, 8)[0]) == _ONE_TOKEN
+
+
+@cache
+def _support_words() -> frozenset[str]:
+    """That vocabulary is from books, and lacks "delete", "login" and "inbox"."""
+    return frozenset(word for text in examples() for word in _words(text))
 
 
 def _words(text: str) -> list[str]:
@@ -148,7 +182,7 @@ def _words(text: str) -> list[str]:
 
 
 def _is_english_block(block: str) -> bool:
-    return detect_language(block) == "en" or _is_english(block)
+    return (detect_language(block) == "en" and not _is_foreign_with_loans(block)) or _is_english(block)
 
 
 def _is_english(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Mail in other languages is not split. This notices when one answer would leave a question out."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from basics.sentences import sentences, tidy
@@ -8,11 +9,8 @@ from judgement.holds.pieces import word_count
 from judgement.labelled import labelled_lines
 
 _MOST_SENTENCES, _MIN_WORDS = 30, 4
-_SAME_MATTER_FROM, _EMPTY_FROM = 0.35, 0.6  # similarities
-_EMPTY = (
-    *("Can you help me?", "What can I do?", "How do I do that?", "Is that possible?", "Does anyone know why?"),
-    *("How can I solve this problem?", "What am I doing wrong?", "Where do I find it?", "How are you?"),
-)
+_SAME_MATTER_FROM = 0.45  # similarity
+_HEAD_START = 0.3  # of asking over pleading, since a missed request costs more than a hold
 
 
 def foreign_examples() -> dict[str, str]:
@@ -23,16 +21,22 @@ _LEARNER = multilingual.Learner(foreign_examples, sharpness=1.3, penalty=0.2)
 
 
 def asks_several_things(text: str) -> bool:
-    said = [each for each in sentences(tidy(text)) if word_count(each) >= _MIN_WORDS]
-    asked = list(filter(_may_ask, said[:_MOST_SENTENCES])) if len(said) > 1 else []
-    if len(asked) < 2:
+    said = [each for each in sentences(tidy(text)) if word_count(each) >= _MIN_WORDS][:_MOST_SENTENCES]
+    if len(said) < 2 or len(matters := list(_matters(said))) < 2:
         return False
-    vectors = multilingual.vectors(asked)
-    own = vectors[(vectors @ multilingual.vectors(_EMPTY).T).max(axis=1) < _EMPTY_FROM]
-    return bool((own @ own.T < _SAME_MATTER_FROM).any())
+    vectors = multilingual.vectors(matters)
+    return bool((vectors @ vectors.T < _SAME_MATTER_FROM).any())
 
 
-def _may_ask(sentence: str) -> bool:
-    """Many a request has no question mark, and in Japanese hardly any has."""
-    (scores,) = _LEARNER.scores([sentence])
-    return sentence[-1] in "?؟" or scores["asks"] > scores["tells"]
+def _matters(said: list[str]) -> Iterator[str]:
+    """Many a request has no question mark, and in Japanese hardly any has. "Why is that?" is about what went before."""
+    before = ""
+    for sentence, scores in zip(said, _LEARNER.scores(said), strict=True):
+        is_question = sentence[-1] in "?؟"
+        if scores["pleads"] > max(scores["asks"] + _HEAD_START, 0 if is_question else scores["tells"]):
+            if is_question and before:
+                yield before
+            continue
+        if is_question or scores["asks"] > scores["tells"]:
+            yield sentence
+        before = sentence

@@ -4,9 +4,10 @@ from bench import example_vectors, foreign_holds
 from bench.holds import DATA, read
 from judgement import multilingual
 from judgement.holds import find_sensitive, foreign_meaning
-from judgement.holds.finding import every_sign
+from judgement.holds.finding import every_sign, needs_multilingual
 from judgement.holds.foreign import written_in
 from judgement.holds.pieces import pieces_of
+from judgement.requests.foreign import asks_several_things
 from judgement.said import what_was_said, why_no_request
 from judgement.saved import unpacked
 
@@ -36,6 +37,44 @@ def test_no_mail_of_the_benchmark_is_trained_on():
 )
 def test_the_language_of_a_few_words(text, code):
     assert written_in("", text) == code
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "problema di accesso al server di backup",
+        "el server no responde",
+        "Ho cambiato la password del server come fare per il backup?",
+        "Как настроить домен shop.example.com ?",
+    ],
+)
+def test_english_loans_and_addresses_do_not_make_a_short_mail_english(text):
+    assert written_in("", text)
+
+
+def test_plain_russian_is_named():
+    assert written_in("", "Как настроить почту?") == "ru"
+
+
+@pytest.mark.parametrize(
+    "text", ["pro rata refund per invoice", "I can't unpack them or delete.", "rename la jolla workspace to del mar"]
+)
+def test_odd_english_needs_no_other_encoder(text):
+    assert not needs_multilingual("", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "several"),
+    [
+        (
+            "Se stampo il turno la pagina esce bianca. Ho reinstallato tutto due volte. Capita anche ad altri?",
+            False,
+        ),
+        ("Wo stelle ich die Schriftgröße ein? Nebenbei, der Kalender zeigt keine Feiertage mehr an.", True),
+    ],
+)
+def test_a_story_is_one_request_and_a_further_fault_is_another(text, several):
+    assert asks_several_things(text) == several
 
 
 def test_foreign_words_above_an_english_error_are_no_signature():
