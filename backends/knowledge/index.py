@@ -30,7 +30,7 @@ from backends.knowledge.words import Terms, WordIndex, terms_of
 
 Progress = Callable[[int, int], None]
 
-_VERSION = 14  # raise it when reading, cutting or the schema changes
+_VERSION = 15  # raise it when reading, cutting or the schema changes
 _SAVE_SECONDS = 2
 # Ids are never reused, so their count and their highest tell whether anything changed.
 _SCHEMA = """

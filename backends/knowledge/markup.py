@@ -9,7 +9,8 @@ from backends.knowledge.blocks import ITEM, RELATIVE, Block, Document, tidy, tid
 from backends.knowledge.tables import rows_of
 
 _PANEL = 7  # the level of a tab's or a folded part's label: below every heading around it, and above those inside it
-_HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": _PANEL, "dt": 6}
+_NUMBERED = {f"h{level}": level for level in range(1, 7)}
+_HEADINGS = _NUMBERED | {"summary": _PANEL, "dt": 6}
 _PARAGRAPHS = re.compile("p|div|section|article|main|header|blockquote|pre|ul|ol|dl|dd|table|details|figure|aside")
 _NOT_CONTENT = re.compile(
     "head|script|style|nav|footer|noscript|template|iframe|select|textarea|video|audio|del|s|strike"
@@ -106,7 +107,7 @@ def _target(anchor: _Element) -> str:
 
 def _anchor(heading: _Element) -> str:
     """Its id may be on a link in it or before it, or on the section that it opens."""
-    holders = [heading, *heading.iter("a", "span")]
+    holders = [heading, *heading.iter("a", "span", *_NUMBERED)]
     before = (
         [own for own in heading.itersiblings(preceding=True) if isinstance(own.tag, str)]
         if not heading.get("id")
@@ -182,6 +183,8 @@ class _Walk:
         )
         if breaks:
             self.flush()
+        if is_panel and self.blocks and (heading := _heading_in(element.find("summary"))) is not None:
+            self.blocks.append(Block("", _HEADINGS[heading.tag] + _PANEL * self._panels))  # it ends the section above
         if tag == "br":
             self._pieces.append("\n")
         elif tag in ("td", "th") and element.getprevious() is not None:
@@ -221,6 +224,10 @@ class _Walk:
             if text.strip():
                 text, self._marker = self._marker + text, ""
             self._pieces.append(text if verbatim else re.sub(r"\s+", " ", text))
+
+
+def _heading_in(summary: _Element | None) -> _Element | None:
+    return None if summary is None else next(summary.iter(*_NUMBERED), None)
 
 
 def _is_label_in_a_step(element: _Element) -> bool:

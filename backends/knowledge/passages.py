@@ -12,6 +12,7 @@ from basics.sentences import sentence_starts
 
 MAX_CHARACTERS = 800
 _ROWS_CHARACTERS = 200
+_HEADING_CHARACTERS = 200
 _DEEPEST = 80  # of indentation in code
 _GLUED_LABEL = re.compile(r"(?<!\S)[A-Za-z][a-z]+:(?=[A-Z][a-z]*[ ,:])")  # "Note:You can", in an export
 _LINK = re.compile(r"[(\[]?https?://\S+")
@@ -36,12 +37,19 @@ def cut(blocks: list[Block]) -> list[Passage]:
         if not block.level:
             section.append(block)
             continue
-        heading = " > ".join(above.text for above in trail)[-200:]
+        heading = _joined([above.text for above in trail])
         anchor = next((above.anchor for above in reversed(trail) if above.anchor), "")
         passages += [Passage(heading, text, anchor) for text in _texts(section)]
         trail = [*(above for above in trail if above.level < block.level), *[block] * bool(block.text)]
         section = []
     return passages or [Passage("", text) for text in _pack("\n".join(block.text for block in blocks))]
+
+
+def _joined(headings: list[str]) -> str:
+    """Where they are too long, the outer ones go whole."""
+    while len(joined := " > ".join(headings)) > _HEADING_CHARACTERS and len(headings) > 1:
+        headings = headings[1:]
+    return joined[-_HEADING_CHARACTERS:]
 
 
 def _texts(section: list[Block]) -> list[str]:

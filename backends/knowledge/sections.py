@@ -160,7 +160,8 @@ def _divided(lines: list[_Line]) -> list[list[_Line]]:
 def _section(lines: list[_Line], *, first: bool, last: bool) -> Section:
     kept = _within_limit(lines)
     texts = [line.text for line in kept]
-    broken_off = last and mend_end(texts)
+    # A page that has anchors is no export: its author only left out the last full stop.
+    broken_off = last and not lines[-1].anchor and mend_end(texts)
     texts = without_loose_ends(readable(texts), first=first)
     shown: list[str] = []
     for place, (line, text) in enumerate(zip(kept, texts, strict=True)):

@@ -17,6 +17,7 @@ _UNSEEN = re.compile(
 )
 _PICTURE = re.compile(r"\w*(?:image|img|screenshot|zoom)\w*")
 _MARKS = dict.fromkeys(["yes", "check", "checkmark", "tick"], "Yes") | dict.fromkeys(["no", "cross", "xmark"], "No")
+_PLANS = ("plan", "plans", "tier", "tiers")
 _LABELS = ("label", "title", "summary", "header", "heading", "question", "tabname", "name", "text")
 
 
@@ -72,6 +73,8 @@ def shown(name: str, given: Fields, encloses: bool) -> Shown:
         return Shown(f"\n<p>{title}</p>\n", "\n") if title else Shown()
     if said.keys() & {"src", "id", "videoid"}:  # something embedded
         return Shown()
+    if label and (plan := next(filter(None, map(said.get, _PLANS)), "")):  # who may use it is part of the answer
+        return Shown(f"{label} (plan: {plan})")
     pressed = [*said.get("mod", "").split(), said.get("k"), said.get("arrow") and f"{said['arrow']} arrow"]
     keys = said.get("keys", "").replace(", ", "+") or "+".join(filter(None, pressed))
     value = said.get("children") or said.get("value")

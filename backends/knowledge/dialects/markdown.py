@@ -1,7 +1,6 @@
 """Markdown, with what MDX, MkDocs, Hugo, Jekyll and MyST add to it."""
 
 import re
-from collections import Counter
 from html import escape, unescape
 from pathlib import Path
 
@@ -28,7 +27,7 @@ _LIQUID = re.compile(
 )
 _MOST_UNCLOSED = 200
 _HEADING = re.compile(r"^[ \t]*#{2,6} +([^{}\n]*?)[ \t]*$", re.M)
-_ADDED = re.compile(r"<[A-Z][^<>]*/>|(?<![\w:/]):[a-z][\w+-]*:(?![\w/])")
+_ADDED = re.compile(r"<[A-Za-z][^<>]*/>|!\[|(?<![\w:/]):[a-z][\w+-]*:(?![\w/])")
 _NESTS = re.compile(r"^[ \t]*(?:</?[A-Za-z][\w.]*(?:\s*>\s*$|\s+[\w-]+=|$)|\{\{[<%])", re.M)
 _SNIPPET = re.compile(r"""-+8<-+ +["']([^"'\n]+)["']|\{! *(\S+?) *!\}|^[ \t]*:::\{include\} *(\S+)\n[ \t]*:::""", re.M)
 _SNIPPETS = re.compile(r"^([ \t]*)-+8<-+\n(.*?)\n[ \t]*-+8<-+$", re.M | re.S)
@@ -56,15 +55,20 @@ def markdown_to_html(text: str, page: Page) -> str:
     text = _EMOJI.sub(_emoji, _ATTRIBUTES.sub(_unless_in_a_sentence, _LEFT_OUT.sub("", text)))
     text = re.sub(r"(?<![\w+])\+\+(\w[\w+-]*)\+\+", lambda keys: keys[1].title(), text)
     text = re.sub(r"(?<![\w=^])(==|\^\^)(\w[^=^\n]*?\S)\1(?![\w=^])", r"\2", text)
-    seen = Counter[str]()
+    repeats: dict[str, int] = {}
 
     def anchor(heading: str) -> str:
-        seen[own := page.site.anchor(heading)] += 1
-        return own if seen[own] == 1 else page.site.repeated_anchor.format(own, seen[own] - 1)
+        free = own = page.site.anchor(heading)
+        while free in repeats:
+            repeats[own] += 1
+            free = page.site.repeated_anchor.format(own, repeats[own])
+        repeats[free] = 0
+        return free
 
     # Without an address or a generator, nothing says how the site that shows the page names its headings.
     is_known = page.site.url or type(page.site) is not Site
-    return render(unmask(text), anchor if is_known else None, indented_code=not nests)
+    html = render(unmask(text), anchor if is_known else None, indented_code=not nests)
+    return re.sub(r'<h1 id="[^"]*"', "<h1", html) if isinstance(page.site, Docusaurus) else html
 
 
 def templated(text: str, page: Page) -> str:
@@ -102,7 +106,7 @@ def _expanded(text: str, page: Page, file: Path, props: Fields) -> str:
 
     text = read_shortcodes(masked(templated(text, page)), page, file)
     if isinstance(page.site, Docusaurus):
-        text = _HEADING.sub(lambda heading: _with_id(heading, page.site), text)
+        text = _HEADING.sub(lambda heading: _with_id(heading, page.site, in_partial=file != page.file), text)
     if not (isinstance(page.site, Docusaurus) and page.site.config_file) and _LIQUID.search(text):
         from backends.knowledge.dialects.templates import read_liquid
 
@@ -115,11 +119,11 @@ def _expanded(text: str, page: Page, file: Path, props: Fields) -> str:
     return _SNIPPET.sub(snippet, text)
 
 
-def _with_id(heading: re.Match[str], site: Site) -> str:
-    """Docusaurus names a heading before components and emoji add to it, and keeps the spaces around them."""
-    if not _ADDED.search(heading[1]):
+def _with_id(heading: re.Match[str], site: Site, in_partial: bool) -> str:
+    """Docusaurus names headings file by file, before components and emoji add to them, and keeps their spaces."""
+    if not (in_partial or _ADDED.search(heading[1])):
         return heading[0]
-    said = unescape(unmask(re.sub(r"<[^<>]*>|(?<=\])\([^()]*\)", "", heading[1])))
+    said = unescape(unmask(re.sub(r"<[^<>]*>|(?<=\])\([^()]*\)|\b_+|_+\b| +#+$", "", heading[1])))
     return f"{heading[0]} {{#{own}}}" if (own := site.anchor(said.replace(" ", "-"))) else heading[0]
 
 

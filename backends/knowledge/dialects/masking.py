@@ -28,6 +28,7 @@ _CODE_OR_COMMENT = re.compile(
     re.S | re.M,
 )
 _MAGIC_COMMENT = re.compile(r"^.{0,40}\bhighlight-(?:next-line|start|end)\b.*\n| +# \(\d+\)!?$", re.M)
+_CODE_TITLE = re.compile(r"""\btitle=(["'])((?:(?!\1).)+)\1""")
 _CODE_DIRECTIVES = ("code", "code-block", "sourcecode", "code-cell", "math")
 _UNSEEN_DIRECTIVES = ("toctree", "contents", "image", "figure", "raw", "mermaid", "todo", "eval-rst", "index", "meta")
 
@@ -62,4 +63,6 @@ def _masked(found: re.Match[str]) -> str:
     below = re.sub(r"[^\s>]", " ", indent)
     if name and name not in _CODE_DIRECTIVES:
         return f"{indent}:::{{{name}}}{argument}\n{masked(code)}{below}:::"
-    return indent + mask(f"{found['fence']}\n{_MAGIC_COMMENT.sub('', code)}{below}{found['fence']}")
+    title = _CODE_TITLE.search(info)  # often all that says which file the code belongs in
+    label = mask(f"`{title[2].rstrip(':')}`:") + f"\n{below}" if title else ""
+    return indent + label + mask(f"{found['fence']}\n{_MAGIC_COMMENT.sub('', code)}{below}{found['fence']}")

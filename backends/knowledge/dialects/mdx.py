@@ -5,6 +5,7 @@ from collections.abc import Callable
 from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 from lxml.html.defs import tags
 
@@ -27,6 +28,7 @@ _IMPORT = re.compile(
 _EXPORT = re.compile(r"^export\s+(?:(?:const|let|var)\s+([\w$]+|\{.*?\})\s*=|(?:default|function)\b|\{|\*)", re.M)
 _OPENING = re.compile(r"</?(?:[A-Za-z][\w.-]*(?=[\s/>])|(?=>))|\{")
 _ATTRIBUTE = re.compile(r"""\s*(?:([\w:@.-]+)(?:\s*=\s*("[^"]*"|'[^']*'|(?=\{)|[^\s"'<>{]+?(?=\s|/?>)))?|(?=\{))""")
+_ROOTED = re.compile(r"""(?<=\shref=["'])/(?!/|[^"']*\.mdx?\b)""")
 _END = re.compile(r"\s*(/?)\s*>")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*(?:\??\.[\w$]+)*")
 _WRAPPED = re.compile(rf"(?:useBaseUrl|require)\(\s*({STRING})\s*\)(?:\.default)?")
@@ -87,7 +89,10 @@ class Mdx:
             return dig(self._names.get(first), *others)
         if code.startswith("`"):
             code = re.sub(r"\$\{([\w$.]+)\}", lambda name: words(self._value(name[1])), code)
-        return literal(wrapped[1] if (wrapped := _WRAPPED.fullmatch(code)) else code)
+        value = literal(wrapped[1] if (wrapped := _WRAPPED.fullmatch(code)) else code)
+        if wrapped and code.startswith("useBaseUrl") and re.match(r"[\w-]+(?![\w:-])", words(value)):
+            return f"/{value}"  # from the site's root, with or without the slash
+        return value
 
     def _expression(self, text: str, start: int) -> tuple[str, int] | None:
         """Braces around anything that is not plainly JavaScript are text, as in "Hello {first name}"."""
@@ -144,9 +149,8 @@ class Mdx:
         if name == "head" and (after := _enclosed(text, name, end)[1]):
             return "", after
         if is_html:
-            return _html(name, given, is_empty) if is_empty or "{" in text[found.end() : end] else text[
-                found.start() : end
-            ], end
+            written = text[found.start() : end]
+            return _html(name, given, is_empty) if is_empty or "{" in written else self._from_host(written), end
         inside, after = ("", end) if is_empty else _enclosed(text, name, end)
         if not (after or name in self._names or any(value is not True for value in given.values())):
             return None  # "<your name>" is a placeholder to keep, not a tag to drop
@@ -161,6 +165,13 @@ class Mdx:
         inside = "" if around.hides else self._content(_with_labels(inside, given))
         before, behind = (placed(html, text, found.start()) for html in (around.before, around.after))
         return before + (mask(inside) if "```" in before else inside) + behind, after or end
+
+    def _from_host(self, tag: str) -> str:
+        """Docusaurus puts its `baseUrl` before the path of a Markdown link, but not of an HTML one."""
+        site = self._page.site
+        if not (isinstance(site, Docusaurus) and site.config_file and site.url):
+            return tag
+        return _ROOTED.sub(lambda _: urljoin(site.url, "/"), tag)
 
 
 def _with_labels(tabs: str, given: Fields) -> str:

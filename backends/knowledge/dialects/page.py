@@ -57,18 +57,22 @@ class Page:
     def absolute(self, link: str, own: str) -> str:
         """Empty for a link that leads nowhere. `own` is this page's address."""
         path, _, anchor = link.removeprefix(SOURCE).partition("#")
-        path = re.sub(r"(\.mdx?)/?(?:\?.*)?$", r"\1", path)
+        query = ""
+        if page := re.fullmatch(r"(.*?\.mdx?)/?(\?.*)?", path):
+            path, query = page[1], page[2] or ""  # which may choose a tab
         if not path:
             return urljoin(own, link) if self.site.url else ""
         if link.startswith(SOURCE) or (path.lower().endswith((*MARKDOWN, ".rst")) and not path.startswith("//")):
-            return (url := self._address_of(unquote(path))) and url + f"#{anchor}" * bool(anchor)
+            return (url := self._address_of(unquote(path))) and url + query + f"#{anchor}" * bool(anchor)
         if link.startswith(("pathname://", "@site/static/", "/static/")) and self.site.url:
             return self.site.from_root("/" + path.removeprefix("pathname://").split("static/", 1)[-1].lstrip("/"))
         if self.site.url and own.startswith(self.site.home) and link.startswith("/") and not link.startswith("//"):
-            return self.site.from_root(link)
-        if isinstance(self.site, Docusaurus) and self.site.has(normal(self.file.parent / unquote(path))):
+            url = self.site.from_root(link)
+        elif isinstance(self.site, Docusaurus) and self.site.has(normal(self.file.parent / unquote(path))):
             return ""  # a file beside the page is published under a name that only the build knows
-        return own and urljoin(own, link)
+        else:
+            url = own and urljoin(own, link)
+        return self.site.as_linked(url, self.file) if isinstance(self.site, Docusaurus) else url
 
     def _address_of(self, name: str) -> str:
         for beside in dict.fromkeys([self.file, *self.included]):

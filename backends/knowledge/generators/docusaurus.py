@@ -8,14 +8,17 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from backends.knowledge.front_matter import Fields, dig, is_off, listed, words
-from backends.knowledge.generators.site import MARKDOWN, Site, Tree, normal
+from backends.knowledge.generators.site import MARKDOWN, Site, Tree, matches, normal
 from backends.knowledge.javascript import STRING, closing, literal, without_comments
 
 _NUMBER = re.compile(r"^(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")  # but not a date or a version
 _PLUGIN = re.compile(r"""(?:\bdocs["']?\s*:|content-docs["']\)?\s*,)[\s(]*(?=\{)""")
-_OPTIONS = {"path", "routeBasePath", "sidebarPath", "editUrl", "id", "lastVersion", "versions"}
+_PLACING = {"path", "routeBasePath", "id", "lastVersion", "versions", "numberPrefixParser"}
+_OPTIONS = {*_PLACING, "sidebarPath", "editUrl", "include", "exclude"}
+_CHOICE = re.compile(r"\{([^{}]*)\}|@?\(([^()]*)\)")
 _SAMPLE = 200
 
 
@@ -61,11 +64,11 @@ class Docusaurus(Site):
         kept_as = version if version == "current" else f"version-{version}"
         source = words(options.get("path")) or "docs" if version == "current" else f"{own}versioned_docs/{kept_as}"
         main = words(self._setting("defaultLocale"))
-        yield Tree(folder := normal(self.root / source), route, main)
+        yield Tree(folder := normal(self.root / source), route, main, options=options)
         plugin = f"docusaurus-plugin-content-docs{'-' * bool(name)}{name}"
         for locale in map(words, listed(self._setting("locales"))):
             if locale != main:
-                yield Tree(self.root / "i18n" / locale / plugin / kept_as, f"{locale}/{route}", locale, folder)
+                yield Tree(self.root / "i18n" / locale / plugin / kept_as, f"{locale}/{route}", locale, folder, options)
 
     def tree_of(self, file: Path) -> Tree:
         if self.config_file and not any(file.is_relative_to(tree.folder) for tree in self.trees):
@@ -102,16 +105,51 @@ class Docusaurus(Site):
         self.needs = needs
         return next((step for step, count in steps.most_common(1) if count), "")
 
+    def publishes(self, file: Path, fields: Fields) -> bool:
+        tree, path = self.tree_of(file), self.within(file)
+        if tree.original and tree.original.is_dir() and not self.has(tree.original / path):
+            return False  # the build looks for translations only of the pages that it has
+        include, exclude = (listed(tree.options.get(name)) for name in ("include", "exclude"))
+        is_legible = include and all(isinstance(own, str) and not re.search(r"[!?*+]\(", own) for own in include)
+        if is_legible and not matches(path, _patterns(include)):
+            return False
+        return super().publishes(file, fields) and not matches(path, _patterns(exclude))
+
+    def as_linked(self, url: str, file: Path) -> str:
+        """A link to a page of the site stays in the language of `file`, and follows `trailingSlash`."""
+        tree, parts = self.tree_of(file), urlsplit(url)
+        if not (self.url and url.startswith(self.home)) or posixpath.splitext(parts.path)[1]:
+            return url
+        base = urlsplit(self.home).path
+        path = parts.path.removeprefix(base)
+        if tree.original and path.partition("/")[0] != tree.language:
+            path = f"{tree.language}/{path}"
+        return parts._replace(path=base + (path and self._slashed(path))).geturl()
+
+    def _slashed(self, path: str) -> str:
+        slash = self.config["trailingSlash"]
+        return path if slash is None else path.rstrip("/") + "/" * bool(slash)
+
     def route(self, file: Path, fields: Fields) -> str | None:
         if file.suffix.lower() not in MARKDOWN:
             return None
-        path, slug = self.within(file), words(fields.get("slug"))
-        numbered = is_off(fields.get("parse_number_prefixes"))
+        tree, path, slug = self.tree_of(file), self.within(file), words(fields.get("slug"))
+        numbered = any(map(is_off, (fields.get("parse_number_prefixes"), tree.options.get("numberPrefixParser"))))
         *folders, name = (step if numbered else _NUMBER.sub("", step) for step in path.with_suffix("").parts)
         if not slug and path.stem.lower() not in ("index", "readme", path.parent.name.lower()):
             slug = words(fields.get("id")) or name
         joined = posixpath.join("/", *folders, slug)
-        route = self.tree_of(file).route if self.config_file else self._bare_route
-        route += posixpath.normpath(joined) + "/" * joined.endswith("/")
-        slash = self.config["trailingSlash"]
-        return route if slash is None else route.rstrip("/") + "/" * bool(slash)
+        route = tree.route if self.config_file else self._bare_route
+        return self._slashed(route + posixpath.normpath(joined) + "/" * joined.endswith("/"))
+
+
+def _patterns(globs: list[Any]) -> list[str]:
+    """As a .gitignore file would have them: tied to the folder, and with each choice spelt out."""
+    patterns: list[str] = []
+    for glob in filter(None, map(words, globs)):
+        if choice := _CHOICE.search(glob):
+            options = re.split("[,|]", choice[1] or choice[2] or "")
+            patterns += _patterns([glob[: choice.start()] + option + glob[choice.end() :] for option in options])
+        else:
+            patterns.append(re.sub(r"^(!?)(?:\.?/)?", r"\1/", glob))
+    return patterns

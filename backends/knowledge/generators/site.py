@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -53,6 +53,7 @@ class Tree:
     route: str = ""  # its path on the site
     language: str = ""
     original: Path | None = None  # the folder that it translates
+    options: Fields = field(default_factory=dict, compare=False)  # of the plug-in that publishes it
 
 
 class Site:
@@ -114,7 +115,8 @@ class Site:
 
     def anchor(self, heading: str) -> str:
         """By GitHub's rule, which Docusaurus, Hugo and Jekyll share."""
-        kept = (c for c in heading.strip().lower() if c in " -_" or unicodedata.category(c)[0] in "LMN")
+        kinds = ("L", "M", "Nd", "Nl")
+        kept = (c for c in heading.strip().lower() if c in " -_" or unicodedata.category(c).startswith(kinds))
         return "".join(kept).replace(" ", "-")
 
     def translation(self, file: Path) -> tuple[str, Path | None]:

@@ -21,7 +21,7 @@ SITE = {"docusaurus.config.js": "", "docs/b.md": "Words.", "docs/_fee.mdx": "It 
         (":::note: Fees\nNone are due.:::\n\nPay later.", "Fees: None are due.\nPay later."),
         ("<pre><code>{`<b>a</b>\n\n  c`}</code></pre>", "<b>a</b>\n  c"),
         ('Look.\n\n```mermaid title="Flow"\ngraph TD\n```', "Look."),
-        ("[a](b.md?x=1#y) [b](b.md/#y) [c](form.csv) [d](no page.md)", f"a ({DOCS}/b#y) b ({DOCS}/b#y) c d"),
+        ("[a](b.md?x=1#y) [b](b.md/#y) [c](form.csv) [d](no page.md)", f"a ({DOCS}/b?x=1#y) b ({DOCS}/b#y) c d"),
         ("[Ring us](tel:+15550100)", "Ring us (+15550100)"),
     ],
 )
