@@ -83,7 +83,7 @@ def _sender(row: Row) -> str:
 
 
 def learn_from_mail(redis: Redis, settings: Settings, archive: Archive, since: date | None) -> Tally:
-    with PastMail(settings.ours, archive, warn) as past:
+    with PastMail(settings.ours, archive, warn, settings.zone) as past:
         with progress_bar(MofNCompleteColumn()) as bar:
             for _ in bar.track(past.scan(), description="Reading"):
                 pass

@@ -86,6 +86,7 @@ class State(TypedDict, total=False):
     intent: Intent
     urgency: Urgency
     consulted: bool
+    holds_off: list[str]  # when it was classified
     suggestions: list[dict[str, Any]]  # cases.model.Source
     confidence: float  # that the first suggestion answers the mail
     topic: str

@@ -7,6 +7,7 @@ from redis import ResponseError
 
 from cases.model import Status
 from cases.storage import keys
+from cases.storage.connection import texts
 from cases.storage.store import CaseStore
 
 
@@ -23,7 +24,8 @@ def _add_missing(store: CaseStore, start: float) -> dict[str, float]:
     redis = store.redis
     if redis.zcard(keys.ARRIVALS) >= redis.zcard(keys.IDS) or not (ids := store.ids(Status, start)):
         return {}
-    missing = (id_ for id_, at in zip(ids, redis.zmscore(keys.ARRIVALS, ids), strict=True) if at is None)
+    listed = set(texts(redis.zrange(keys.ARRIVALS, 0, -1)))  # Redis 6.0 has no ZMSCORE
+    missing = (id_ for id_ in ids if id_ not in listed)
     if found := {case.id: case.began_at.timestamp() for case in store.each(missing)}:
         with suppress(ResponseError):  # a Redis that refuses writes can still be read
             pipe = redis.pipeline()

@@ -58,7 +58,7 @@ class Batch(BaseModel):
     def line(self) -> str:
         words = {"changed": "would change"} if self.kind == "dry_run" else {}
         counts = [f"{self.counts[name]} {words.get(name, name)}" for name in get_args(Outcome) if name in self.counts]
-        what = f"{self.kind.replace('_', ' ')} by {self.by}, {self.started_at.astimezone():%Y-%m-%d %H:%M}"
+        what = f"{self.kind.replace('_', ' ')} by {self.by}, {self.started_at.astimezone():%Y-%m-%d %H:%M %Z}"
         return f"Batch {self.id} ({what}): " + ", ".join([self.state, f"{self.done} of {self.total} done", *counts])
 
     def as_json(self) -> dict[str, Any]:

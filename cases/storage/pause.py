@@ -21,7 +21,7 @@ class Switch(BaseModel):
     note: str = ""
 
     def line(self) -> str:
-        return f"by {self.by} at {self.at.astimezone():%Y-%m-%d %H:%M:%S}" + (f" ({self.note})" if self.note else "")
+        return f"by {self.by} at {self.at.astimezone():%Y-%m-%d %H:%M:%S %Z}" + (f" ({self.note})" if self.note else "")
 
 
 def pause(redis: Redis, by: str, note: str = "") -> bool:

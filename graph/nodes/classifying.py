@@ -12,7 +12,7 @@ from backends.language import language_of
 from basics.sentences import sentences, tidy
 from basics.text import one_line
 from cases.conversation import is_colleagues
-from cases.errors import Postponed
+from cases.errors import NeedsPerson, Postponed
 from cases.holds import Hold, Trait, having
 from cases.model import Case, Mail
 from graph.context import Context
@@ -121,23 +121,37 @@ def _notes(note: str, texts: list[str]) -> list[str]:
 
 
 def classify(state: State, runtime: Runtime[Context]) -> State:
-    classifier, own_rules = runtime.context.classifier, runtime.context.policy.own_rules
+    verdict, parts = _verdicts(state, runtime.context)
+    said = sentences(state["text"][:2000]) or [""]
+    return {
+        **_labels(verdict, parts),
+        "holds_off": list(runtime.context.policy.own_rules.off),
+        "topic": one_line(re.sub(r"^(\w{2,3}:\s*)+", "", state["subject"]))[:80],
+        "summary": one_line(next((sentence for sentence in said if len(sentence) > 25), said[0]))[:200],
+    }
+
+
+def require_no_hold_back_on(state: State, context: Context) -> None:
+    """Before a reply goes out unseen. It may have waited while the team took a hold out of `holds_off`."""
+    if set(state.get("holds_off", [])) - set(context.policy.own_rules.off):
+        verdict, _ = _verdicts(state, context)
+        for name, why in (verdict.holds or judging.doubted(verdict.doubt)).items():
+            raise NeedsPerson(Hold(name), why)
+
+
+def _verdicts(state: State, context: Context) -> tuple[judging.Verdict, list[judging.Verdict]]:
+    """On the whole mail, and on each request."""
+    classifier, own_rules, languages = context.classifier, context.policy.own_rules, context.policy.languages
     message = Message(state["subject"], state["text"], tuple(state["addresses"]))
-    languages = runtime.context.policy.languages
     verdict = judging.judge(message, classifier, own_rules, state["corrected_intent"], languages)
     if state.get("asks_nothing"):
-        verdict = _calm(verdict, message, runtime.context.records.get(state["case_id"]))
+        verdict = _calm(verdict, message, context.records.get(state["case_id"]))
     parts = [verdict]
     if len(state["requests"]) > 1:
         parts = [judging.judge(message_of(r), classifier, own_rules, None, languages) for r in state["requests"]]
         parts = [judging.in_context(part, verdict) for part in parts]
         verdict = judging.combined(verdict, parts)
-    said = sentences(state["text"][:2000]) or [""]
-    return {
-        **_labels(verdict, parts),
-        "topic": one_line(re.sub(r"^(\w{2,3}:\s*)+", "", state["subject"]))[:80],
-        "summary": one_line(next((sentence for sentence in said if len(sentence) > 25), said[0]))[:200],
-    }
+    return verdict, parts
 
 
 def _calm(verdict: judging.Verdict, message: Message, case: Case) -> judging.Verdict:

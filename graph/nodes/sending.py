@@ -15,6 +15,7 @@ from cases.holds import Hold
 from cases.model import LONGEST_UNDO, SYSTEM, Case, Decision, Grounds, Reply, Status
 from cases.records import Records
 from graph.context import Context
+from graph.nodes.classifying import require_no_hold_back_on
 from graph.nodes.consulting import require_current_articles
 from graph.state import State
 from judgement.answering.wording import language_of_reply
@@ -48,6 +49,8 @@ def send(state: State, runtime: Runtime[Context]) -> State:
         require_grounds()  # the topic may have been withdrawn while the mail server kept us waiting
 
     require_grounds()  # before it takes a place under any limit
+    if not decision:
+        require_no_hold_back_on(state, context)
     case = context.records.get(state["case_id"])
     context.gate.admit(case, automatic=not decision)
     # The first reports of an incident are filed before anyone knows that it is one.

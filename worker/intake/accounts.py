@@ -76,7 +76,7 @@ def change_account(redis: Redis, settings: Settings, since: date | None = None) 
     else:
         account.id = new_id()
         account.doubt_until = read_pulse(redis, of_mailbox("poller", name)).last_good or time.time()
-        account.leave_until = datetime.combine(since, datetime.min.time()).timestamp() if since else 0
+        account.leave_until = datetime.combine(since, datetime.min.time(), settings.zone).timestamp() if since else 0
         if cursor:
             save_cursor(redis, account.folder, cursor, name)  # it knows when the first start was
         forget_sent_cursors(redis, name)

@@ -6,6 +6,7 @@ import pytest
 from redis import ResponseError
 
 from cases.storage import keys
+from cases.storage.arrivals import came_between
 from cases.storage.checkpoints import PLAIN, saver_name
 from cases.storage.connection import connect
 from cases.storage.one_way import lower_score, prolong, raise_score
@@ -29,6 +30,8 @@ def test_mail_is_answered_on_redis_6_0(redis_server, values):
         assert office.store.due(time.time(), 9) == [case.id]
         office.reviewer().approve(office.settle(case))
         assert (office.settle(case).status, old.refused) == ("sent", [])
+        redis.delete(keys.ARRIVALS)  # as in a store of release 0.1
+        assert came_between(office.store, 0, time.time()) == [case.id]
         with pytest.raises(ResponseError):
             redis.zadd("scores", {"a": 1}, gt=True)
 

@@ -160,6 +160,11 @@ def test_the_limit_and_the_date_keep_the_newest_questions(backtest):
         backtest(*mails, "--since", "2025-01-01")
 
 
+def test_a_day_begins_in_the_teams_time_zone(backtest, values):
+    values["time_zone"] = "Pacific/Auckland"
+    assert len(backtest(ask(BILLING, 0, "early"), ask(BILLING, 3, "late"), "--since", "2024-03-02")) == 1
+
+
 def test_bad_files_huge_mail_and_a_missing_model_show_in_the_report(backtest, ollama, tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "MAX_BYTES", 2**20)
     ollama.answer = lambda request: 404

@@ -3,7 +3,7 @@
 import pytest
 
 from cases.errors import NeedsPerson
-from tests.support.basics import make_mail
+from tests.support.basics import QUESTION, make_mail
 from worker.late_rules import LateRules
 
 
@@ -84,6 +84,17 @@ def test_a_rule_that_is_added_while_a_reply_waits_stops_it(office, smtp, tmp_pat
     office.restart(settle_seconds=0, customers_file=customers, **rule)
     office.skip_back_off(case)
     assert outcomes(office) == {"maya": hold} and len(smtp.mails) == (hold == "sent")
+
+
+def test_a_hold_that_is_switched_back_on_stops_the_waiting_replies_that_it_fits(office, smtp):
+    office.restart(settle_seconds=600, holds_off=["upset"])
+    asking = (QUESTION[0], f"{QUESTION[1]} I want to speak to a human.")
+    cases = [office.handle(make_mail()), office.handle(make_mail(asking, "lee@customer.example"))]
+    assert [case.status for case in cases] == ["sending", "sending"]
+    office.restart(settle_seconds=0, holds_off=[])
+    for case in cases:
+        office.skip_back_off(case)
+    assert outcomes(office) == {"maya": "sent", "lee": "upset"} and len(smtp.mails) == 1
 
 
 def test_a_language_that_is_taken_off_the_list_while_a_reply_waits_stops_it(office):

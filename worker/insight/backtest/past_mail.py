@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
 
 from cases.errors import TriageError
 from cases.holds import Hold
@@ -20,9 +20,9 @@ _MAX_BURST = 20
 
 
 class PastMail(ExitStack):
-    def __init__(self, ours: Ours, archive: Archive, note: Note) -> None:
+    def __init__(self, ours: Ours, archive: Archive, note: Note, zone: tzinfo | None = None) -> None:
         super().__init__()
-        self._ours, self._archive, self._note = ours, archive, note
+        self._ours, self._archive, self._note, self._zone = ours, archive, note, zone
         if not self._ours.addresses:
             self._find_our_addresses()
         self._index, self._parser = Index(), IsolatedParser(self._ours)
@@ -54,7 +54,7 @@ class PastMail(ExitStack):
         """Newest first. Mail whose headers call it automated is among them, each by itself."""
         if since and (undated := self._index.undated()):
             self._note(f"Mails that --since left out for having no date: {undated:,}.")
-        start = datetime.combine(since, time(), UTC).timestamp() if since else 0
+        start = datetime.combine(since, time(), self._zone).timestamp() if since else 0
         paired: dict[str, Question] = {}  # by the key of each of its letters
         taken: set[str] = set()
         for letter in self._index.newest_received(start):

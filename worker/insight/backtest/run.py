@@ -24,7 +24,7 @@ _MOST_OLDER = 4000  # each takes time, and more of them add little
 
 class Backtest(PastMail):
     def __init__(self, services: Services, archive: Archive, note: Note) -> None:
-        super().__init__(services.settings.ours, archive, note)
+        super().__init__(services.settings.ours, archive, note, services.settings.zone)
         self._services = copy(services)
         self._services.settings = services.settings.model_copy(update={"mode": "auto"})
         self._experience = ExperienceThen()
