@@ -26,7 +26,7 @@ _DEVICE = re.compile(
     r"|sendt fra|wysłane z|отправлено (?:с|из)|[أا]ُ?رسلت? من|נשלח מה?|发自我的|从我的|(?=iphoneから))"
     r"(?:[ ,.()+&-]|(?-i:[A-Z\d]\w*+)|<http[^\s>]*+>|(?:my|the|an?|for|on|mon|mi|meu|mein\w*|mijn|min|mojego|mobile"
     r"|device|(?:smart|cell|i)?phone|tablet|ipad|ios|app|e?mail|secure|wireless|network|gesendet|para|pour|für|моего"
-    r"|new|please|excuse|any|brevity|and|typos|الـ|שלי)\b|iphoneから送信|发送){1,24}+",
+    r"|tel[eé]fono|inteligente|new|please|excuse|any|brevity|and|typos|الـ|שלי)\b|iphoneから送信|发送){1,24}+",
     re.IGNORECASE,
 )
 

@@ -35,6 +35,13 @@ _OWN_ID = re.compile(r"^([ \t]*#{1,6} .*?)\s*\\?\{:? *(?:\.[\w-]+ +)*#([^\s{}]+)
 _ATTRIBUTES = re.compile(
     r"""\{:[^{}\n]*\}|\{ *(?:(?:[.#][A-Za-z][\w-]*|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}]+)) *)+\}"""
 )
+_HIDING = r"\{(?::|(?= *[.#]| *\w+=))[^{}\n]*?(?:\.(?:d-none|hidden)(?![\w-])|display: *none|line-through)[^{}\n]*\}"
+# The block above or below such attributes, or the words that they touch.
+_HIDDEN = re.compile(
+    rf"(?:\A|(?<=\n\n))(?:(?:[ \t]*\S.*\n)+?[ \t]*{_HIDING}[ \t]*$|{_HIDING}[ \t]*(?:\n[ \t]*\S.*)+)"
+    rf"|(?:(\*\*?|__?)[^*_\n]+\1|\[[^][\n]*\]\([^()\n]*\)){_HIDING}",
+    re.M,
+)
 _CALLOUT = re.compile(r"^\{: *\.(note|tip|warning|important|caution) *\}\n(?=\S)", re.M)
 _LEFT_OUT = re.compile(
     r"^(?:[-*1.]+ .*\n\{:toc\}|\[\[?TOC\]\]?|\*\[[^]\n]+\]:.*|\([\w-]+\)=|.*-8<-+ \[(?:start|end):.*)$"
@@ -50,6 +57,7 @@ def markdown_to_html(text: str, page: Page) -> str:
         raise Unreadable(f"Over {_MOST_UNCLOSED} of its braces are never closed. Close them, or save it as .txt.")
     nests = isinstance(page.site, Docusaurus) or page.file.suffix == ".mdx" or bool(_NESTS.search(masked(text)))
     text = read_containers(_expanded(text, page, page.file, {}))
+    text = _HIDDEN.sub("", text.lstrip("\n")) if re.search(_HIDING, text) else text
     text = _OWN_ID.sub(lambda own: f'{own[1]}<a id="{escape(own[2])}"></a>', text)
     text = _CALLOUT.sub(lambda callout: notice(callout[1]).before, text)
     text = _EMOJI.sub(_emoji, _ATTRIBUTES.sub(_unless_in_a_sentence, _LEFT_OUT.sub("", text)))

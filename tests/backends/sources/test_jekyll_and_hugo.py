@@ -134,3 +134,23 @@ def test_hugos_links_and_parameters_stay_in_their_language(shown):
 def test_a_sites_own_shortcode_shows_what_its_template_does(shown, template, said):
     files = {"content/a.md": 'Use ({{< own plan="Team" >}}STAFF50{{< /own >}}).', "hugo.yaml": "params: {fee: 5}"}
     assert shown(files | {"layouts/shortcodes/own.html": template}) == f"Use ({said})."
+
+
+def test_text_that_its_attributes_hide_is_left_out(shown):
+    page = """
+        Staff use
+        STAFF50.
+        {: .d-none}
+
+        {: style="display: none"}
+        Or STAFF60.
+
+        It costs *9*{: style="text-decoration: line-through"} 5.
+        {: .hidden-print}
+        """
+    assert shown({"a.md": page, "_config.yml": "title: x"}) == "It costs 5."
+
+
+def test_a_long_paragraph_beside_a_hidden_one_is_kept(shown):
+    page = "Open the settings and choose a plan.\n" * 15 + "\nSTAFF50\n{: .d-none}\n"
+    assert shown({"a.md": page, "_config.yml": "title: x"}).split() == page.split()[:-3]
