@@ -1,6 +1,7 @@
 import time
 
 import pytest
+from redis import RedisError
 
 from cases.errors import LeaseLost
 from cases.storage.connection import connect
@@ -8,7 +9,7 @@ from cases.storage.lease import lease_key, leased
 from cases.storage.store import CaseStore
 from tests.support.basics import BILLING, QUESTION, make_mail
 from tests.support.redis_server import RedisServer
-from worker.queues import FAST, Waker
+from worker.queues import FAST, Waker, make_app
 from worker.sweep import note_model_worker, sweep
 
 
@@ -86,3 +87,23 @@ def test_celery_reaches_any_redis_that_the_store_can(tmp_path, form):
         url = form.format(f"127.0.0.1:{server.port}")
         Waker(url).case("abc")
         assert connect(url).llen(FAST) == 1
+
+
+@pytest.mark.parametrize("settle", ["ack", "reject"])
+def test_a_worker_of_one_process_takes_the_next_wake_up_after_redis_missed_its_word_on_the_last(redis_server, settle):
+    for case_id in "ab":
+        Waker(redis_server.url).case(case_id)
+    taken = []
+    with make_app(redis_server.url).connection_for_read() as broker:
+        channel = broker.default_channel
+        channel.basic_qos(prefetch_count=1)
+        channel.basic_consume(FAST, no_ack=False, callback=taken.append, consumer_tag="worker")
+        broker.drain_events(timeout=10)
+        redis_server.client.config_set("min-replicas-to-write", 1)
+        try:
+            with pytest.raises(RedisError):
+                getattr(taken[0], settle)()
+        finally:
+            redis_server.client.config_set("min-replicas-to-write", 0)
+        broker.drain_events(timeout=10)
+        assert [message.decode()[0] for message in taken] == [["a"], ["b"]]
