@@ -9,6 +9,7 @@ from cases.storage.health import note_pulse
 from cases.storage.reviewers import Reviewers
 from tests.support.basics import ADDRESS, BILLING, QUESTION, UNDOCUMENTED, eventually, make_mail
 from tests.support.browser import PASSWORD, log_in, read
+from tests.support.loopback import CLOSED_PORT
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 
@@ -75,16 +76,15 @@ def test_the_whole_mail_is_shown_and_colleagues_see_each_other(office, visit):
     expect(ann.locator("aside.note")).to_contain_text("She rang as well")
 
 
-def test_a_reply_that_cannot_go_out_is_not_called_done(office, visit, smtp):
-    office.restart(undo_seconds=0)
+def test_a_reply_that_cannot_go_out_is_not_called_done(office, visit):
+    office.restart(undo_seconds=0, smtp_url=f"smtp://127.0.0.1:{CLOSED_PORT}")
     note_pulse(office.redis, "smtp", 600, "Connection refused")
     case = office.handle(make_mail(BILLING))
     page = visit(f"cases/{case.id}")
     read(page, BILLING[0])
-    smtp.__exit__()
     with page.expect_navigation():
         page.locator("#send").click()
-    office.settle()
+    assert office.settle(case).replies == []
     expect(page.locator("#outcome .warn")).to_contain_text("The mail server has not taken it")
     page.get_by_role("link", name="1 reply is stuck").click()
     expect(page.locator(".subject")).to_have_text([BILLING[0]])
