@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import pytest
 from langgraph.checkpoint.conformance import checkpointer_test, validate
@@ -29,6 +30,7 @@ def test_the_official_saver_is_used_where_it_can_be_and_is_missed_loudly(redis_s
         open_saver(plain_redis.client)
 
 
+@pytest.mark.skipif("TEST_REDIS_SERVER" in os.environ, reason="Redis cannot read the files of Valkey 9")
 def test_adding_modules_later_hides_no_parked_case(tmp_path, values, smtp):
     with RedisServer(tmp_path) as server:
         case = Office(server.client, values | {"redis_url": server.url}).handle(make_mail(BILLING))
