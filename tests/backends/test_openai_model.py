@@ -106,7 +106,8 @@ def test_a_final_failure_is_explained_at_once_without_the_key_or_the_mail(server
     server.answer = lambda request: answer
     failure = failure_of(model_of(server))
     assert (failure.hold, len(server.requests), isinstance(failure, Transient)) == (hold, 1, False)
-    assert words in str(failure) and not any(secret in str(failure) for secret in ("sk-proj", "*6789", "Quentin"))
+    said = str(failure).replace(f":{server.port}", "")  # a random port may have any digits
+    assert words in said and not any(secret in said for secret in ("sk-proj", "6789", "Quentin"))
     assert isinstance(failure, Declined) == (hold == "model_nonsense")
 
 

@@ -44,7 +44,8 @@ def test_a_critical_case_is_announced_at_once_and_once_with_a_link_and_none_of_i
     case = critical(office)
     tick(), tick(1), tick(2, watcher="second")
     assert hook.titles == [f"{NOW}: 1"] and f"https://desk.example.com/cases/{case.id}" in hook.alerts[0]["message"]
-    assert not [word for word in ("booking", "error 500", "maya") if word in str(hook.alerts).lower()]
+    said = str(hook.alerts).lower().replace(case.id, "")  # a random id may have any digits
+    assert not [word for word in ("booking", "500", "maya") if word in said]
 
 
 def test_a_security_report_is_announced_at_once_though_it_is_not_critical(office, hook, tick):
