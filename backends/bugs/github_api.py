@@ -161,6 +161,8 @@ class GitHubApi:
 
     def _keep_quiet(self, seconds: float, reason: str) -> None:
         """For all workers, since they share the token."""
+        if not seconds:
+            return  # Redis keeps a key for a millisecond at least, which a quick request would meet
         if not self._redis.set(keys.GITHUB_QUIET, reason, nx=True, px=_milliseconds(seconds)):
             prolong(self._redis, keys.GITHUB_QUIET, _milliseconds(seconds))
 

@@ -80,8 +80,21 @@ def test_an_issue_made_without_an_answer_is_found_and_not_made_again(worker, git
     github.faults["POST"], first = [fault], report()
     with pytest.raises(Transient):
         worker(timeout=0.3).file(first)
+    eventually(lambda: posts(github))  # a busy machine may read the request only after we gave up on it
     assert worker(pause=0).file(first).ticket == "GH-131"
     assert posts(github) == 1
+
+
+@pytest.mark.parametrize(("after_timeout", "stops"), [(60, True), (0, False)])
+def test_a_timeout_stops_every_worker_if_the_pace_says_so(worker, github, redis_server, after_timeout, stops):
+    github.faults["GET"], ledger = ["hang"], worker(timeout=0.05, after_timeout=after_timeout)
+    with pytest.raises(Transient, match="did not answer"):
+        ledger.check()
+    assert redis_server.client.exists("triage:github:quiet") == stops
+    if stops:
+        with pytest.raises(Transient, match="The next try is in"):
+            worker().file(report())
+        assert posts(github) == 0
 
 
 def test_a_list_that_lags_gets_a_pause_and_a_copied_marker_does_not_count(worker, github, monkeypatch):
