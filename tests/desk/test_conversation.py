@@ -71,7 +71,9 @@ def test_a_reply_that_is_taken_back_is_not_sent_and_earns_nothing(office, case, 
     back = office.settle(office.reviewer().undo(waiting))
     assert (back.status, back.draft, smtp.mails, signs(office)) == (Status.PARKED, case.draft, [], [])
     office.restart(undo_seconds=0.001)
-    sent = office.settle(office.reviewer().approve(back, how=Sending(undoable=True)))
+    office.reviewer().approve(back, how=Sending(undoable=True))
+    time.sleep(office.settings.undo_seconds)
+    sent = office.settle(back)
     assert (texts(smtp), signs(office).count("approved")) == ([case.draft], 1)
     with pytest.raises(Refused, match="too late"):
         office.reviewer().undo(sent)

@@ -30,7 +30,7 @@ class TokenEndpoint:
         self.reset()
 
     def reset(self):
-        self.issued, self.valid, self.answers, self.lifetime, self.delay = [], {}, [], 3600, 0
+        self.issued, self.valid, self.answers, self.lifetime, self.silent = [], {}, [], 3600, False
 
     def __enter__(self):
         for server in self._servers:
@@ -68,7 +68,9 @@ class TokenEndpoint:
             return 200, {"authorization_endpoint": f"{base}/authorize", "token_endpoint": f"{base}/token"}
         if not path.endswith("/token"):
             return 400, {"error": "invalid_tenant"}
-        time.sleep(self.delay)
+        if self.silent:
+            time.sleep(5)
+            return 503, ""
         if self.answers:
             return self.answers.pop(0)
         if not (mailbox := self._granted(form)):

@@ -161,10 +161,9 @@ def test_a_token_failure_becomes_our_own_error_without_secrets(login, endpoint, 
 @both_libraries
 def test_a_silent_endpoint_is_given_up_on(login, endpoint, monkeypatch):
     monkeypatch.setattr(oauth, "TIMEOUT", 0.2)
-    endpoint.delay, endpoint.answers = 0.5, [(503, "")]
+    endpoint.silent = True
     with pytest.raises(TimedOut):
         greet(login)
-    time.sleep(0.4)  # so that the late answer is not taken from the next test
 
 
 def test_a_reply_goes_out_with_a_token(login, servers, office):

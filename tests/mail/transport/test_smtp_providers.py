@@ -1,6 +1,7 @@
 """The outbox against servers that answer as Gmail, Outlook, Amazon SES and a strict Postfix do."""
 
 import socket
+import time
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -164,6 +165,7 @@ def test_waiting_replies_share_one_timeout_and_reach_a_person_with_its_reason(of
     with socket.create_server(("127.0.0.1", 0)) as silent:
         office.restart(smtp_url=f"smtp://127.0.0.1:{silent.getsockname()[1]}", retry_seconds=0.001)
         cases = [office.handle(make_mail(sender=f"c{number}@customer.example")) for number in range(4)]
+        time.sleep(office.settings.retry_seconds)
         for case in cases:
             office.store.update(case.id, lambda case: setattr(case, "wake_at", 1.0))
         cases = [office.settle(case) for case in cases]
