@@ -8,7 +8,7 @@ from random import Random
 
 import psutil
 
-from bench.drill.site import FAST_WORKERS, WORKERS, GaveUp, Site, connections, descendants, signal_all
+from bench.drill.site import DONE_FOLDER, FAST_WORKERS, WORKERS, GaveUp, Site, connections, descendants, signal_all
 from bench.drill.smtp_server import CUT, Trap
 from cases.model import IN_PROGRESS
 from cases.storage.lease import LEASE_SECONDS, lease_key
@@ -223,11 +223,7 @@ def colleague_flags(fault):
 
 
 def colleague_moves(fault):
-    def move(client, uids):
-        client.create_folder(folder := f"Done {fault.turn}")
-        client.move(uids, folder)
-
-    fault.site.vanished.add(_deal_with(fault, move).sender)
+    fault.site.vanished.add(_deal_with(fault, lambda client, uids: client.move(uids, DONE_FOLDER)).sender)
 
 
 def _is_connected(command, port):

@@ -31,6 +31,7 @@ from tests.support.redis_server import RedisServer
 SABOTAGE = Path(__file__).with_name("sabotage")
 FAST_WORKERS = ("fast-1", "fast-2")
 WORKERS = (*FAST_WORKERS, "model")
+DONE_FOLDER = "Done"
 _ASK_AGAIN_SECONDS = 8
 _COMMANDS = {
     "poller": ["poll"],
@@ -93,6 +94,9 @@ class Site:
             self.smtp = stack.enter_context(SmtpServer())
             dovecot = stack.enter_context(Dovecot(trustme.CA().issue_cert("127.0.0.1")))
             self.imap, self.account = stack.enter_context(ImapRelay(dovecot.port)), dovecot.account()
+            # While we are alone: if another client logs in meanwhile, Dovecot may say that the folder already exists.
+            with self.account.client() as client:
+                client.create_folder(DONE_FOLDER)
             self._ollama_port = free_port()
             self.start_ollama()
             stack.callback(self.kill_ollama)
